@@ -1,0 +1,190 @@
+#pragma once
+#include <keelson/client.hpp>
+#include <keelson/entry.hpp>
+#include <keelson/selector.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace keelson {
+namespace detail {
+class Informer;
+struct CacheState;
+struct CacheAccess;
+}  // namespace detail
+
+/// Which objects of a kind to keep. Watches that agree on the first four members are shared.
+struct Watch {
+  std::vector<std::string> namespaces;  ///< Empty: the cache's own, and by default all.
+  std::string labels;                   ///< A label selector, as kubectl takes it.
+  std::string fields;                   ///< A field selector, likewise.
+  bool metadata_only = false;
+  /// JSON pointers, such as "/spec/nodeName", whose values `Entry::field` gives without decoding.
+  std::vector<std::string> pointers;
+  /// The same, and `Query::field` also finds objects by them without a scan.
+  std::vector<std::string> indexes;
+};
+
+struct FieldMatch {
+  std::string pointer;  ///< One of the watch's `indexes` or `pointers`.
+  std::string value;
+};
+
+/// Chooses among cached objects. Every member that is set must match.
+struct Query {
+  std::string ns;
+  LabelSelector labels;
+  std::optional<FieldMatch> field;
+  std::string owner_uid;
+};
+
+enum class WatchPhase : std::uint8_t {
+  listing,   ///< Fetching the objects, for the first time or again.
+  watching,  ///< Following changes.
+  retrying,  ///< The last attempt failed; the cache keeps what it had.
+  absent,    ///< The cluster does not serve the kind.
+};
+BOOST_DESCRIBE_ENUM(WatchPhase, listing, watching, retrying, absent)
+
+struct WatchStatus {
+  std::string name;  ///< The kind and its selectors: "Pod (app=web)".
+  WatchPhase phase = WatchPhase::listing;
+  bool synced = false;  ///< It has held a complete set of objects.
+  std::size_t objects = 0;
+  std::size_t bytes = 0;
+  std::uint64_t events = 0;
+  std::uint64_t relists = 0;
+  std::uint64_t errors = 0;
+  double seconds_since_contact = 0;
+  std::optional<Errc> failure;  ///< Why the last attempt failed, until one succeeds.
+  std::string failure_text;
+};
+
+/// Hears of a store's changes, after they are visible in it. It is called on the watcher's strand,
+/// where the stream is not being read meanwhile: hand the news to a `Mailbox` and return.
+struct Observer {
+  std::function<void(const Change&)> changed;
+  /// The first list is complete and all its changes have been told. Called once.
+  std::function<void()> synced;
+  /// The status's phase or failure changed.
+  std::function<void(const WatchStatus&)> status;
+  /// All that has arrived so far has been told.
+  std::function<void()> quiet;
+};
+
+/// The cached objects of one watch, undecoded. It is a cheap shared handle that any thread may
+/// read. Reads give what the cache holds now; inside a reconcile, read through the `Context`, which
+/// also waits for that key's own writes.
+class EntryStore {
+ public:
+  [[nodiscard]] const Kind& kind() const;
+  /// Null if there is no such object.
+  [[nodiscard]] Ref<Entry> entry(const Key& key) const;
+  /// In key order. Errors: `bad_input` for a field that the watch did not declare.
+  [[nodiscard]] Result<std::vector<Ref<Entry>>> entries(const Query& query = {}) const;
+  [[nodiscard]] WatchStatus status() const;
+  /// Waits for the first complete list. Errors: `cancelled`.
+  [[nodiscard]] Task<Result<void>> wait_for_sync() const;
+  /// Call this before the cache runs.
+  void observe(Observer observer) const;
+
+ private:
+  friend struct detail::CacheAccess;
+  explicit EntryStore(std::shared_ptr<detail::Informer> informer);
+  std::shared_ptr<detail::Informer> informer_;
+};
+
+namespace detail {
+template <class T>
+Result<Ref<T>> decode_entry(const Ref<Entry>& entry) {
+  if constexpr (std::same_as<T, Entry>) {
+    return entry;
+  } else {
+    if (!entry) return Ref<T>{};
+    auto object = entry->as<T>();
+    if (!object) return object.error();
+    return std::make_shared<const T>(std::move(*object));
+  }
+}
+
+template <class T>
+Result<std::vector<Ref<T>>> decode_entries(const Result<std::vector<Ref<Entry>>>& entries) {
+  if (!entries) return entries.error();
+  std::vector<Ref<T>> objects;
+  objects.reserve(entries->size());
+  for (const Ref<Entry>& entry : *entries) {
+    auto object = decode_entry<T>(entry);
+    if (!object) return object.error();
+    objects.push_back(std::move(*object));
+  }
+  return objects;
+}
+}  // namespace detail
+
+/// An `EntryStore` whose objects are read as `T`.
+template <class T>
+class Store : public EntryStore {
+ public:
+  explicit Store(EntryStore entries) : EntryStore(std::move(entries)) {}
+
+  /// Null if there is no such object. Errors: `malformed`.
+  [[nodiscard]] Result<Ref<T>> find(const Key& key) const {
+    return detail::decode_entry<T>(entry(key));
+  }
+  /// Errors: `malformed` if one of them does not decode; with `entries` you can pass over it.
+  [[nodiscard]] Result<std::vector<Ref<T>>> list(const Query& query = {}) const {
+    return detail::decode_entries<T>(entries(query));
+  }
+};
+
+/// How watchers talk to the server. The defaults suit every cluster we know of.
+struct WatchTuning {
+  /// Try a streaming list first, and fall back to pages where the server cannot stream.
+  bool streaming_lists = true;
+  std::size_t page_size = 500;
+  /// Each watch is renewed after one to two times this; a silent one is dropped `margin` later.
+  Duration watch_timeout = std::chrono::minutes{5};
+  Duration margin = std::chrono::seconds{5};
+  /// A streaming list that is silent for this long before its end is given up for pages.
+  Duration stream_silence = std::chrono::seconds{15};
+  Backoff backoff{std::chrono::milliseconds{200}, std::chrono::seconds{15}};
+};
+
+struct CacheOptions {
+  std::vector<std::string> namespaces;  ///< For watches that name none. Empty: all.
+  WatchTuning tuning;
+};
+
+/// Keeps compact copies of objects up to date. It needs no manager:
+///
+///     Cache cache;
+///     auto pods = cache.watch<Pod>({.indexes = {"/spec/nodeName"}});
+///     group.spawn(executor, cache.run(client));
+///     co_await pods.wait_for_sync();
+class Cache {
+ public:
+  explicit Cache(CacheOptions options = {});
+
+  /// Declares a watch. Doing so once `run` has begun is a bug, and throws `std::logic_error`.
+  template <Typed T>
+  Store<T> watch(Watch what = {}) {
+    return Store<T>{watch(kind_of<T>(), std::move(what))};
+  }
+  Store<Object> watch(Kind kind, Watch what = {});
+
+  /// Lists and watches until cancelled. Nothing the server says ends it: a failure is logged,
+  /// shown in the store's status, and retried.
+  [[nodiscard]] Task<Result<void>> run(Client client) const;
+
+  [[nodiscard]] std::vector<WatchStatus> status() const;
+
+ private:
+  friend struct detail::CacheAccess;
+  std::shared_ptr<detail::CacheState> state_;
+};
+
+}  // namespace keelson

@@ -1,0 +1,102 @@
+#pragma once
+#include <keelson/object.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace keelson {
+namespace detail {
+struct Codebook;
+class EntryMaker;
+}  // namespace detail
+
+/// An owner reference, viewed inside an `Entry`.
+struct OwnerView {
+  std::string_view api_version;
+  std::string_view kind;
+  std::string_view name;
+  std::string_view uid;
+  bool controller = false;
+};
+
+/// One version of one object, as the cache holds it: the few fields that routing needs, which cost
+/// nothing to read, beside the compressed JSON. It is immutable, so any thread may read it, and
+/// its views live as long as it does.
+class Entry {
+ public:
+  [[nodiscard]] std::string_view ns() const;
+  [[nodiscard]] std::string_view name() const;
+  [[nodiscard]] Key key() const;
+  [[nodiscard]] std::string_view uid() const;
+  [[nodiscard]] std::string_view resource_version() const;
+  [[nodiscard]] std::int64_t generation() const { return generation_; }
+  /// Whether it has a deletion timestamp.
+  [[nodiscard]] bool deleting() const { return deleting_; }
+  [[nodiscard]] std::optional<std::string_view> label(std::string_view label_key) const;
+  [[nodiscard]] Labels labels() const;
+  [[nodiscard]] std::vector<OwnerView> owners() const;
+
+  /// The value at a JSON pointer that the watch declared in `Watch::pointers` or `Watch::indexes`:
+  /// a string's own text, or the JSON of anything else. Empty if it is absent, null or undeclared.
+  [[nodiscard]] std::optional<std::string_view> field(std::string_view pointer) const;
+
+  /// False for an object that exists but is beyond `limits` or is not valid JSON.
+  [[nodiscard]] bool readable() const { return readable_; }
+  /// The object as the server sent it, less `managedFields`. Errors: `malformed` if not readable.
+  [[nodiscard]] Result<std::string> json() const;
+  /// The object as an `Object`, or as any described struct. Each call decodes it afresh.
+  template <class T = Object>
+  [[nodiscard]] Result<T> as() const {
+    auto text = json();
+    if (!text) return text.error();
+    auto object = detail::read_as<T>(*text);
+    if (!object) return object.error().during("decoding " + key().text());
+    return object;
+  }
+
+  /// The `managedFields` entries that record this process's own applies, as a JSON list.
+  [[nodiscard]] std::string applied_fields() const;
+  /// The memory it occupies.
+  [[nodiscard]] std::size_t bytes() const;
+
+ private:
+  friend class detail::EntryMaker;
+  enum Part : std::uint8_t {
+    ns_part,
+    name_part,
+    uid_part,
+    version_part,
+    labels_part,
+    owners_part,
+    fields_part,
+    body_part,
+    part_count
+  };
+  [[nodiscard]] std::string_view part(Part which) const;
+  [[nodiscard]] std::string unpack() const;
+
+  Ref<detail::Codebook> codebook_;
+  const char* data_ = nullptr;  // In the same allocation as the entry.
+  std::int64_t generation_ = 0;
+  std::array<std::uint32_t, part_count> ends_{};
+  std::uint32_t json_size_ = 0;
+  std::uint32_t applied_size_ = 0;
+  bool deleting_ = false;
+  bool readable_ = true;
+};
+
+/// What happened to one object. An object that was deleted and made again is two changes.
+struct Change {
+  Ref<Entry> before;     ///< Null if the object is new.
+  Ref<Entry> after;      ///< Null if it was deleted, or left the watch's selector.
+  bool initial = false;  ///< It comes from the first list, so it is backlog rather than news.
+  bool inferred =
+      false;  ///< A deletion that a relist revealed: `before` may not be its last state.
+
+  [[nodiscard]] const Entry& latest() const { return after ? *after : *before; }
+};
+
+}  // namespace keelson

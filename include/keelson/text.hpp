@@ -1,0 +1,35 @@
+#pragma once
+#include <keelson/result.hpp>
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace keelson {
+
+/// `text` made safe for one line of a terminal or log: control characters, direction overrides and
+/// bytes that are not UTF-8 become visible escapes.
+[[nodiscard]] std::string printable(std::string_view text);
+
+/// The longest prefix of at most `bytes` bytes that does not split a UTF-8 character.
+[[nodiscard]] std::string_view truncate_utf8(std::string_view text, std::size_t bytes);
+
+/// `text` without leading and trailing ASCII white space.
+[[nodiscard]] std::string_view trim(std::string_view text);
+
+/// Standard, padded base64. Decoding passes over white space.
+[[nodiscard]] std::string encode_base64(std::string_view bytes);
+[[nodiscard]] Result<std::string> decode_base64(std::string_view text);
+
+/// Percent-encodes all but unreserved characters, for one path segment or query value of a URL.
+[[nodiscard]] std::string escape_url(std::string_view text);
+
+/// Text as an editor saved it (UTF-8, or UTF-16 with a byte order mark) as UTF-8 without a mark.
+[[nodiscard]] Result<std::string> decode_text(std::string bytes);
+
+/// A whole file through `decode_text`. Errors are `bad_input` and name the file. This blocks.
+[[nodiscard]] Result<std::string> read_text_file(const std::filesystem::path& path,
+                                                 std::size_t max_bytes = std::size_t{16} << 20U);
+
+}  // namespace keelson

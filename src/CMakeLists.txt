@@ -1,0 +1,42 @@
+# Imports point one way: app -> loops -> actors -> net -> model, with pki and cloud beneath loops.
+
+keelson_precompile(keelson_pch ${PROJECT_SOURCE_DIR}/cmake/pch.hpp)
+
+keelson_layer(model)
+target_compile_features(keelson_model PUBLIC cxx_std_20)
+target_include_directories(keelson_model PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(keelson_model PUBLIC Boost::json Threads::Threads
+                      PRIVATE Boost::url PkgConfig::keelson_lz4 PkgConfig::keelson_yaml)
+set_source_files_properties(model/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS KEELSON_VERSION="${PROJECT_VERSION}")
+
+keelson_layer(net)
+target_link_libraries(keelson_net PUBLIC keelson_model
+                      PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB spdlog::spdlog
+                              PkgConfig::keelson_prometheus)
+
+keelson_layer(actors)
+target_link_libraries(keelson_actors PUBLIC keelson_net)
+
+add_library(keelson INTERFACE)
+add_library(keelson::keelson ALIAS keelson)
+target_link_libraries(keelson INTERFACE keelson_actors)
+
+keelson_layer(testkit)
+add_library(keelson::testkit ALIAS keelson_testkit)
+target_link_libraries(keelson_testkit PUBLIC keelson_actors PRIVATE OpenSSL::SSL ZLIB::ZLIB)
+
+if(NOT KEELSON_BUILD_PROGRAMS)
+  return()
+endif()
+
+keelson_layer(pki)
+target_link_libraries(keelson_pki PUBLIC keelson_model OpenSSL::Crypto)
+
+keelson_layer(cloud)
+target_link_libraries(keelson_cloud PUBLIC keelson_actors keelson_pki PRIVATE Boost::url)
+
+keelson_layer(loops)
+target_link_libraries(keelson_loops PUBLIC keelson_cloud PkgConfig::keelson_re2 Boost::url)
+
+add_subdirectory(app)

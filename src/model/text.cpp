@@ -1,0 +1,169 @@
+#include <keelson/text.hpp>
+
+#include <fmt/format.h>
+#include <boost/locale/utf.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <iterator>
+#include <memory>
+#include <system_error>
+
+namespace keelson {
+namespace {
+
+namespace utf = boost::locale::utf;
+
+constexpr std::string_view white_space = " \t\r\n\v\f";
+constexpr std::string_view base64_digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+bool is_character(utf::code_point point) {
+  return point != utf::illegal && point != utf::incomplete;
+}
+
+/// C0 and C1 controls, line and paragraph separators, and what reorders the text around it.
+bool steers_terminal(utf::code_point point) {
+  return point < 0x20 || (point >= 0x7F && point < 0xA0) || (point >= 0x2028 && point <= 0x202E) ||
+         (point >= 0x2066 && point <= 0x2069);
+}
+
+Result<std::string> from_utf16(std::string_view bytes, bool little_endian) {
+  const Error broken{Errc::bad_input, "the text starts as UTF-16 but is not valid UTF-16"};
+  if (bytes.size() % 2 != 0) return broken;
+  std::u16string units;
+  for (std::size_t at = 0; at < bytes.size(); at += 2) {
+    const unsigned first = static_cast<unsigned char>(bytes[at]);
+    const unsigned second = static_cast<unsigned char>(bytes[at + 1]);
+    units.push_back(
+        static_cast<char16_t>(little_endian ? second << 8U | first : first << 8U | second));
+  }
+  std::string text;
+  for (auto next = units.cbegin(); next != units.cend();) {
+    const utf::code_point point = utf::utf_traits<char16_t>::decode(next, units.cend());
+    if (!is_character(point)) return broken;
+    utf::utf_traits<char>::encode(point, std::back_inserter(text));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  safe.reserve(text.size());
+  while (!text.empty()) {
+    const char* next = text.data();
+    const utf::code_point point = utf::utf_traits<char>::decode(next, text.data() + text.size());
+    const std::size_t length =
+        is_character(point) ? static_cast<std::size_t>(next - text.data()) : 1;
+    if (point == '\n') {
+      safe += "\\n";
+    } else if (point == '\t') {
+      safe += "\\t";
+    } else if (!is_character(point) || (point < 0x80 && steers_terminal(point))) {
+      safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    } else if (steers_terminal(point)) {
+      safe += fmt::format("\\u{:04x}", static_cast<unsigned>(point));
+    } else {
+      safe += text.substr(0, length);
+    }
+    text.remove_prefix(length);
+  }
+  return safe;
+}
+
+std::string_view truncate_utf8(std::string_view text, std::size_t bytes) {
+  if (text.size() <= bytes) return text;
+  while (bytes > 0 && utf::utf_traits<char>::is_trail(text[bytes])) --bytes;
+  return text.substr(0, bytes);
+}
+
+std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(white_space);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(white_space) - first + 1);
+}
+
+std::string encode_base64(std::string_view bytes) {
+  std::string text;
+  text.reserve((bytes.size() + 2) / 3 * 4);
+  unsigned pending = 0;
+  unsigned bits = 0;
+  for (const char byte : bytes) {
+    pending = pending << 8U | static_cast<unsigned char>(byte);
+    for (bits += 8; bits >= 6; bits -= 6) text += base64_digits[(pending >> (bits - 6)) & 63U];
+  }
+  if (bits > 0) text += base64_digits[(pending << (6 - bits)) & 63U];
+  text.append((4 - (text.size() % 4)) % 4, '=');
+  return text;
+}
+
+Result<std::string> decode_base64(std::string_view text) {
+  static constexpr auto values = [] {
+    std::array<std::uint8_t, 256> table{};
+    table.fill(64);
+    for (std::uint8_t value = 0; value < 64; ++value) {
+      table[static_cast<unsigned char>(base64_digits[value])] = value;
+    }
+    return table;
+  }();
+  std::string bytes;
+  bytes.reserve(text.size() / 4 * 3);
+  unsigned pending = 0;
+  unsigned bits = 0;
+  bool padded = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const unsigned value = values[static_cast<unsigned char>(text[at])];
+    if (value < 64 && !padded) {
+      pending = pending << 6U | value;
+      bits += 6;
+      if (bits < 8) continue;
+      bits -= 8;
+      bytes += static_cast<char>(pending >> bits);
+    } else if (text[at] == '=') {
+      padded = true;
+    } else if (white_space.find(text[at]) == std::string_view::npos) {
+      return Error{Errc::malformed, fmt::format("not base64 at character {}", at + 1)};
+    }
+  }
+  if (bits == 6) return Error{Errc::malformed, "the base64 text is cut short"};
+  return bytes;
+}
+
+std::string escape_url(std::string_view text) {
+  return boost::urls::encode(text, boost::urls::unreserved_chars);
+}
+
+Result<std::string> decode_text(std::string bytes) {
+  const bool little_endian = bytes.starts_with("\xFF\xFE");
+  if (little_endian || bytes.starts_with("\xFE\xFF")) {
+    return from_utf16(std::string_view{bytes}.substr(2), little_endian);
+  }
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  return bytes;
+}
+
+Result<std::string> read_text_file(const std::filesystem::path& path, std::size_t max_bytes) {
+  const auto failure = [&](std::string cause) {
+    return Error{Errc::bad_input, std::move(cause)}.during(path.string());
+  };
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rbe"),
+                                                             &std::fclose};
+  if (!file) return failure(std::generic_category().message(errno));
+  std::string bytes;
+  std::array<char, 16384> block{};
+  while (std::feof(file.get()) == 0) {
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    if (std::ferror(file.get()) != 0) return failure(std::generic_category().message(errno));
+    if (bytes.size() > max_bytes) return failure(fmt::format("larger than {} bytes", max_bytes));
+  }
+  auto text = decode_text(std::move(bytes));
+  if (!text) return failure(text.error().message);
+  return text;
+}
+
+}  // namespace keelson

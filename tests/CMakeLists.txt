@@ -1,0 +1,38 @@
+find_package(Catch2 CONFIG REQUIRED)
+
+# Tests compile several times faster unoptimised, and the code under test keeps its own flags.
+add_compile_options(-O0)
+keelson_precompile(keelson_test_pch ${CMAKE_CURRENT_SOURCE_DIR}/support/pch.hpp Catch2::Catch2)
+
+add_library(keelson_test_main OBJECT main.cpp)
+target_link_libraries(keelson_test_main PUBLIC Catch2::Catch2)
+
+# keelson_test(<name> <folder> <libraries>...) makes the program test_<name> from tests/<folder>/.
+function(keelson_test name folder)
+  add_executable(test_${name})
+  keelson_sources(test_${name} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src
+                                                  ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test_${name} PRIVATE keelson_test_main fmt::fmt ${ARGN})
+  keelson_reuse_pch(test_${name} keelson_test_pch)
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+# Each folder of tests is one program: tests/net/ is test_net, tests/e2e/run/ is test_e2e_run.
+file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM test_files REPLACE "^(e2e/[^/]+|[^/]+)/.*" "\\1" OUTPUT_VARIABLE test_folders)
+list(REMOVE_DUPLICATES test_folders)
+foreach(folder IN LISTS test_folders)
+  string(REPLACE "/" "_" name ${folder})
+  if(folder STREQUAL "model")
+    keelson_test(${name} ${folder} keelson_model)
+  elseif(folder STREQUAL "pki")
+    keelson_test(${name} ${folder} keelson_pki)
+  elseif(folder MATCHES "^(net|actors|testkit)$")
+    keelson_test(${name} ${folder} keelson_testkit OpenSSL::SSL ZLIB::ZLIB spdlog::spdlog)
+  elseif(folder STREQUAL "app")
+    keelson_test(${name} ${folder} keelson_testkit keelson_app)
+  else()
+    keelson_test(${name} ${folder} keelson_testkit keelson_loops)
+  endif()
+endforeach()

@@ -1,0 +1,3 @@
+#pragma once
+#include "../../cmake/pch.hpp"
+#include "catch.hpp"
