@@ -1,0 +1,172 @@
+#include <keelson/limits.hpp>
+#include <keelson/text.hpp>
+#include <keelson/yaml.hpp>
+#include "model/json_handler.hpp"
+#include "model/yaml_builder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <new>
+
+namespace keelson {
+namespace {
+
+std::size_t newlines_in(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
+Error at_line(const Error& error, std::string_view source, std::size_t line) {
+  return error.during(source.empty() ? fmt::format("line {}", line)
+                                     : fmt::format("{}:{}", source, line));
+}
+
+bool is_document_separator(std::string_view line) {
+  if (!line.starts_with("---")) return false;
+  const std::string_view rest = trim(line.substr(3));
+  return rest.empty() || rest.starts_with('#');
+}
+
+/// Like kubectl, cuts the stream at its separator lines before parsing. Each part may then be
+/// JSON, or start with a byte order mark, as when files have been concatenated.
+class StreamReader {
+ public:
+  explicit StreamReader(std::string_view source) : source_(source) {}
+
+  Result<std::vector<YamlDocument>> read(std::string_view text) && {
+    std::size_t part_start = 0;
+    bool after_directive = false;  // The separator that follows "%YAML 1.1" belongs with it.
+    for (std::size_t at = 0; at < text.size();) {
+      const std::size_t next = std::min(text.find('\n', at), text.size() - 1) + 1;
+      const std::string_view line = text.substr(at, next - at);
+      if (line.starts_with('%')) after_directive = true;
+      if (is_document_separator(line) && !std::exchange(after_directive, false)) {
+        auto read = read_part(text.substr(part_start, at - part_start));
+        if (!read) return read.error();
+        first_line_ += newlines_in(text.substr(part_start, next - part_start));
+        part_start = next;
+      }
+      at = next;
+    }
+    if (auto read = read_part(text.substr(part_start)); !read) return read.error();
+    return std::move(documents_);
+  }
+
+ private:
+  Result<void> read_part(std::string_view part) {
+    if (part.starts_with("\xEF\xBB\xBF")) part.remove_prefix(3);
+    const std::size_t counted = count_;
+    const std::size_t kept = documents_.size();
+    const bool braced = trim(part).starts_with('{');
+    Result<void> read = braced ? read_json(part) : read_yaml(part);
+    if (braced && !read) {
+      // Braces also open YAML's flow style. Text that is neither was meant as JSON if it quotes.
+      count_ = counted;
+      documents_.resize(kept);
+      auto as_yaml = read_yaml(part);
+      if (as_yaml || !trim(trim(part).substr(1)).starts_with('"')) read = std::move(as_yaml);
+    }
+    if (count_ == counted && first_line_ > 1) ++count_;
+    return read;
+  }
+
+  Result<void> read_json(std::string_view text) {
+    boost::json::basic_parser<detail::DiscardingHandler> finder{detail::parse_options()};
+    std::size_t line = first_line_;
+    while (!trim(text).empty()) {
+      finder.reset();
+      boost::json::error_code failure;
+      const std::string_view taken =
+          text.substr(0, finder.write_some(false, text.data(), text.size(), failure));
+      if (failure) return json_error(failure, line + newlines_in(taken));
+      auto value = parse_json(taken);
+      if (!value) return at_line({Errc::bad_input, value.error().message}, source_, line);
+      keep(std::move(*value), line + newlines_in(taken.substr(0, taken.find('{'))));
+      line += newlines_in(taken);
+      text.remove_prefix(taken.size());
+    }
+    return {};
+  }
+
+  Result<void> read_yaml(std::string_view text) {
+    if (trim(text).empty()) return {};
+    yaml_parser_t parser{};
+    if (yaml_parser_initialize(&parser) == 0) throw std::bad_alloc{};
+    const std::unique_ptr<yaml_parser_t, void (*)(yaml_parser_t*)> owner{&parser,
+                                                                         yaml_parser_delete};
+    // NOLINTNEXTLINE(*-reinterpret-cast): libyaml's text is unsigned.
+    yaml_parser_set_input_string(&parser, reinterpret_cast<const yaml_char_t*>(text.data()),
+                                 text.size());
+    std::size_t content_line = 0;
+    for (yaml_event_type_t previous = YAML_NO_EVENT; previous != YAML_STREAM_END_EVENT;) {
+      yaml_event_t event{};
+      if (yaml_parser_parse(&parser, &event) == 0) return yaml_error(parser, text);
+      const std::unique_ptr<yaml_event_t, void (*)(yaml_event_t*)> held{&event, yaml_event_delete};
+      const std::size_t line = first_line_ + event.start_mark.line;
+      if (previous == YAML_DOCUMENT_START_EVENT) content_line = line;
+      if (auto added = builder_.add(event); !added) return at_line(added.error(), source_, line);
+      if (event.type == YAML_DOCUMENT_END_EVENT) keep(builder_.finish(), content_line);
+      previous = event.type;
+    }
+    return {};
+  }
+
+  void keep(Json value, std::size_t line) {
+    ++count_;
+    if (value.is_null()) return;
+    documents_.push_back({.value = std::move(value), .number = count_, .line = line});
+  }
+
+  [[nodiscard]] Error json_error(const boost::json::error_code& failure, std::size_t line) const {
+    const std::string cause =
+        failure == boost::json::error::too_deep
+            ? fmt::format("nested more than {} levels deep", limits::json_depth)
+            : "invalid JSON: " + failure.message();
+    return at_line({Errc::bad_input, cause}, source_, line);
+  }
+
+  [[nodiscard]] Error yaml_error(const yaml_parser_t& parser, std::string_view text) const {
+    if (parser.problem == nullptr) throw std::bad_alloc{};
+    if (parser.error == YAML_READER_ERROR) {
+      return at_line({Errc::bad_input, fmt::format("not UTF-8 text: {}", parser.problem)}, source_,
+                     first_line_ + newlines_in(text.substr(0, parser.problem_offset)));
+    }
+    std::string cause = fmt::format("invalid YAML: {}", parser.problem);
+    if (parser.context != nullptr) {
+      cause += fmt::format(" ({} that starts on line {})", parser.context,
+                           first_line_ + parser.context_mark.line);
+    }
+    return at_line({Errc::bad_input, cause}, source_, first_line_ + parser.problem_mark.line);
+  }
+
+  std::string_view source_;
+  yaml::Builder builder_;
+  std::vector<YamlDocument> documents_;
+  std::size_t count_ = 0;
+  std::size_t first_line_ = 1;  ///< Of the part being read.
+};
+
+}  // namespace
+
+Result<std::vector<YamlDocument>> parse_yaml_documents(std::string_view text,
+                                                       std::string_view source) {
+  if (text.size() > limits::yaml_bytes) {
+    const Error huge{Errc::bad_input, fmt::format("larger than {} MiB", limits::yaml_bytes >> 20U)};
+    return source.empty() ? huge : huge.during(source);
+  }
+  return StreamReader{source}.read(text);
+}
+
+Result<Json> parse_yaml(std::string_view text, std::string_view source) {
+  auto documents = parse_yaml_documents(text, source);
+  if (!documents) return documents.error();
+  if (documents->empty()) return Json(nullptr);
+  if (documents->size() > 1) {
+    return at_line({Errc::bad_input, "a second document starts here, but only one is expected"},
+                   source, (*documents)[1].line);
+  }
+  return std::move(documents->front().value);
+}
+
+}  // namespace keelson
