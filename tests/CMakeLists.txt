@@ -7,15 +7,26 @@ keelson_precompile(keelson_test_pch ${CMAKE_CURRENT_SOURCE_DIR}/support/pch.hpp 
 add_library(keelson_test_main OBJECT main.cpp)
 target_link_libraries(keelson_test_main PUBLIC Catch2::Catch2)
 
+# Only one small file knows where the checkout is, so that a compiler cache can share all the rest.
+add_library(keelson_test_support STATIC support/environment.cpp support/paths.cpp)
+file(REAL_PATH ${PROJECT_SOURCE_DIR} source_dir)
+file(REAL_PATH ${PROJECT_BINARY_DIR} binary_dir)
+set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS
+             KEELSON_SOURCE_DIR="${source_dir}" KEELSON_BINARY_DIR="${binary_dir}")
+
 # keelson_test(<name> <folder> <libraries>...) makes the program test_<name> from tests/<folder>/.
 function(keelson_test name folder)
   add_executable(test_${name})
   keelson_sources(test_${name} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src
                                                   ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(test_${name} PRIVATE keelson_test_main fmt::fmt ${ARGN})
+  target_link_libraries(test_${name} PRIVATE keelson_test_main keelson_test_support fmt::fmt ${ARGN})
   keelson_reuse_pch(test_${name} keelson_test_pch)
   add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  if(folder MATCHES "^(app|e2e/)" AND TARGET keelson_cli)
+    add_dependencies(test_${name} keelson_cli)
+  endif()
 endfunction()
 
 # Each folder of tests is one program: tests/net/ is test_net, tests/e2e/run/ is test_e2e_run.

@@ -5,4 +5,9 @@
 #include <catch2/catch.hpp>
 #endif
 
-int main(int argc, char** argv) { return Catch::Session().run(argc, argv); }
+#include "support/environment.hpp"
+
+int main(int argc, char** argv) {
+  keelson::test::isolate_environment();
+  return Catch::Session().run(argc, argv);
+}
