@@ -15,4 +15,6 @@ if(KEELSON_BUILD_PROGRAMS)
   find_package(CLI11 CONFIG REQUIRED)
   find_package(tomlplusplus CONFIG REQUIRED)
   pkg_check_modules(keelson_re2 REQUIRED IMPORTED_TARGET re2)
+  # Its -pthread would not match the precompiled header; Threads::Threads adds that where needed.
+  set_property(TARGET PkgConfig::keelson_re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
 endif()
