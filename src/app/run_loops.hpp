@@ -1,0 +1,20 @@
+#pragma once
+#include <keelson/cluster_config.hpp>
+
+#include "app/config/configuration.hpp"
+
+namespace keelson::app {
+
+struct RunRequest {
+  ConfigRequest config;
+  ClusterChoice cluster;
+  bool dry_run = false;
+};
+
+/// Runs the configured loops until a signal ends them, and gives the exit code. SIGHUP loads the
+/// request again, for its concurrency limits and log level.
+///
+/// Errors: `bad_input`, before anything has started.
+[[nodiscard]] Result<int> run_loops(const RunRequest& request);
+
+}  // namespace keelson::app
