@@ -1,4 +1,5 @@
 #pragma once
+#include <keelson/http_server.hpp>
 #include <keelson/manager.hpp>
 
 #include <functional>
@@ -13,5 +14,9 @@ namespace keelson::detail {
 [[nodiscard]] Task<Result<void>> serve_operations(std::string listen, Metrics metrics,
                                                   std::function<ManagerStatus()> status,
                                                   Logger log);
+
+/// What `serve_operations` answers. Only a loopback peer is shown the cluster's names and errors.
+[[nodiscard]] ServerResponse answer_operations(const ServerRequest& request, const Metrics& metrics,
+                                               const std::function<ManagerStatus()>& status);
 
 }  // namespace keelson::detail

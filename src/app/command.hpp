@@ -88,10 +88,8 @@ class Flags {
                std::string help) {
     Flag& flag = add({.names = std::move(names),
                       .value_name = join(spellings(choices), "|"),
-                      .help = std::move(help)});
-    for (const auto& [spelling, value] : choices) {
-      if (value == target) flag.default_text = spelling;
-    }
+                      .help = std::move(help),
+                      .default_text = spelling_of(target, choices)});
     flag.take = [&target, known = std::move(choices)](const std::string& given) {
       return store(target, choose(given, known));
     };

@@ -42,6 +42,14 @@ template <class T>
 }
 
 template <class T>
+[[nodiscard]] std::string spelling_of(const T& wanted, const Choices<T>& choices) {
+  for (const auto& [spelling, value] : choices) {
+    if (value == wanted) return spelling;
+  }
+  return {};
+}
+
+template <class T>
 [[nodiscard]] Result<T> choose(std::string_view text, const Choices<T>& choices) {
   for (const auto& [spelling, value] : choices) {
     if (spelling == text) return value;
