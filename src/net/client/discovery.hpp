@@ -1,0 +1,42 @@
+#pragma once
+#include "model/discovery_documents.hpp"
+#include "net/client/api_channel.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace keelson::detail {
+
+/// Finds out how kinds are served, and remembers. A kind costs one small request for its own group
+/// version, so a broken group elsewhere cannot affect it. Any thread may call it.
+class Discovery {
+ public:
+  explicit Discovery(Duration timeout) : timeout_(timeout) {}
+
+  /// Null unless it has been resolved before.
+  [[nodiscard]] Ref<Resource> known(const Kind& kind);
+  /// For when its URL has stopped answering.
+  void forget(const Kind& kind);
+
+  [[nodiscard]] Task<Result<Ref<Resource>>> resolve(const ApiChannel* channel, Kind kind);
+  [[nodiscard]] Task<Result<Ref<Resource>>> resolve_name(const ApiChannel* channel,
+                                                         std::string spelling);
+
+ private:
+  /// One request, shared by all who ask while it runs or shortly after.
+  struct Fetch {
+    Gate done;
+    TimePoint finished;
+    Result<Json> document;
+  };
+
+  Task<Result<Json>> fetch(const ApiChannel* channel, std::string path);
+  Task<Result<Served>> fetch_all(const ApiChannel* channel);
+
+  Duration timeout_;
+  std::mutex mutex_;
+  std::map<Kind, Ref<Resource>> known_;
+  std::map<std::string, std::shared_ptr<Fetch>> fetches_;
+};
+
+}  // namespace keelson::detail

@@ -1,0 +1,258 @@
+#include <keelson/client.hpp>
+#include "net/client/write_path.hpp"
+
+#include <fmt/format.h>
+
+namespace keelson {
+namespace {
+
+using detail::Target;
+using detail::Write;
+using detail::WriteKind;
+using detail::WritePath;
+using ReplyText = Task<Result<std::string>>;
+
+std::string_view media_type_of(PatchType type) {
+  switch (type) {
+    case PatchType::json: return "application/json-patch+json";
+    case PatchType::strategic: return "application/strategic-merge-patch+json";
+    case PatchType::apply: return "application/apply-patch+yaml";
+    case PatchType::merge: break;
+  }
+  return "application/merge-patch+json";
+}
+
+JsonObject& metadata_of(Json& object) {
+  Json& metadata = object.as_object()["metadata"];
+  return metadata.is_object() ? metadata.get_object() : metadata.emplace_object();
+}
+
+/// Finds where `*object` belongs, and gives it the real version in place of "*".
+Task<Result<Target>> locate_object(const WritePath* path, Object* object, std::string subresource) {
+  auto target = co_await path->core->locate(object->kind(), object->key(), std::move(subresource));
+  if (target) object->json.as_object()["apiVersion"] = target->resource->kind.api_version();
+  co_return target;
+}
+
+Write write_to_object(Target target, std::string_view verb, Method method, const Json& body,
+                      WriteOptions options) {
+  auto path = detail::object_path(target);
+  return {.target = std::move(target),
+          .verb = verb,
+          .method = method,
+          .path = std::move(path),
+          .body = to_text(body),
+          .options = std::move(options)};
+}
+
+Write patch_of(Target target, PatchType type, const Json& body, WriteOptions options) {
+  const bool forced = type == PatchType::apply && options.force;
+  Write write =
+      write_to_object(std::move(target), type == PatchType::apply ? "applying" : "patching",
+                      Method::patch, body, std::move(options));
+  write.media_type = media_type_of(type);
+  if (forced && write.path) detail::add_parameter(*write.path, "force", "true");
+  return write;
+}
+
+ReplyText create_object(WritePath path, Object object, WriteOptions options) {
+  auto target = co_await locate_object(&path, &object, options.subresource);
+  if (!target) co_return target.error();
+  Write write = write_to_object(std::move(*target), "creating", Method::post, object.json,
+                                std::move(options));
+  if (write.target.subresource.empty()) {
+    write.path = detail::collection_path(*write.target.resource, {.ns = write.target.key.ns});
+  }
+  co_return co_await path.send(std::move(write));
+}
+
+ReplyText send_body(WritePath path, Method method, Kind kind, Key key, Json body,
+                    WriteOptions options) {
+  auto target = co_await path.core->locate(std::move(kind), std::move(key), options.subresource);
+  if (!target) co_return target.error();
+  const std::string_view verb = method == Method::put ? "updating" : "posting to";
+  co_return co_await path.send(
+      write_to_object(std::move(*target), verb, method, body, std::move(options)));
+}
+
+/// The stored object with the edits that were made through a struct's partial view of it.
+Task<Result<Json>> edited_whole(const WritePath* path, Target target, const Object* edited,
+                                detail::View view, Duration timeout) {
+  target.subresource.clear();
+  const std::string_view version = edited->resource_version();
+  const Ref<Entry> cached = path->scope ? path->scope->cached_at(target, version) : nullptr;
+  Result<std::string> text;
+  if (cached) {
+    text = cached->json();
+  } else {
+    text = co_await path->core->get(target, timeout);
+  }
+  if (!text) co_return text.error();
+  auto whole = parse_json(*text);
+  if (!whole) co_return whole;
+  const std::string stored{string_at(*whole, "/metadata/resourceVersion")};
+  if (!version.empty() && version != stored) {
+    Error stale{Errc::conflict, fmt::format("it has changed since version {}", version)};
+    stale.reason = "Conflict";
+    co_return stale.during("updating " + target.text());
+  }
+  auto before = view(*whole);
+  if (!before) co_return before.error().during("decoding " + target.text());
+  before->as_object()["apiVersion"] = target.resource->kind.api_version();
+  carry_edit(*whole, *before, edited->json);
+  metadata_of(*whole)["resourceVersion"] = stored;
+  metadata_of(*whole).erase("managedFields");
+  co_return whole;
+}
+
+ReplyText update_object(WritePath path, Object object, detail::View view, WriteOptions options) {
+  auto target = co_await locate_object(&path, &object, options.subresource);
+  if (!target) co_return target.error();
+  if (view != nullptr) {
+    auto whole = co_await edited_whole(&path, *target, &object, view,
+                                       options.timeout.value_or(path.core->options.timeout));
+    if (!whole) co_return whole.error();
+    object.json = std::move(*whole);
+  }
+  co_return co_await path.send(write_to_object(std::move(*target), "updating", Method::put,
+                                               object.json, std::move(options)));
+}
+
+/// Leaves out what an apply may not carry, or should not claim.
+void prune_for_apply(Json& wanted, std::string_view subresource) {
+  metadata_of(wanted).erase("managedFields");
+  if (subresource != "status") return;
+  JsonObject kept;
+  for (const char* name : {"apiVersion", "kind", "status"}) {
+    if (Json* found = wanted.as_object().if_contains(name)) kept.emplace(name, std::move(*found));
+  }
+  JsonObject& identity = kept["metadata"].emplace_object();
+  for (const char* name : {"name", "namespace", "uid", "resourceVersion"}) {
+    if (const Json* found = metadata_of(wanted).if_contains(name)) identity.emplace(name, *found);
+  }
+  wanted = std::move(kept);
+}
+
+ReplyText apply_object(WritePath path, Object wanted, WriteOptions options) {
+  const auto target = co_await locate_object(&path, &wanted, options.subresource);
+  if (!target) co_return target.error();
+  prune_for_apply(wanted.json, target->subresource);
+  const std::string manager = path.field_manager(options);
+  if (path.scope) {
+    auto live = co_await path.scope->idle_apply(&*target, &wanted.json, manager);
+    if (live) co_return std::move(*live);
+  }
+  auto reply =
+      co_await path.send(patch_of(*target, PatchType::apply, wanted.json, std::move(options)));
+  if (reply && path.scope && !path.core->options.dry_run) {
+    path.scope->applied(*target, wanted.json, manager, *reply);
+  }
+  co_return reply;
+}
+
+ReplyText patch_object(WritePath path, Kind kind, Key key, Patch change, WriteOptions options) {
+  auto target = co_await path.core->locate(std::move(kind), std::move(key), options.subresource);
+  if (!target) co_return target.error();
+  co_return co_await path.send(
+      patch_of(std::move(*target), change.type, change.body, std::move(options)));
+}
+
+Write removal_of(Target target, const DeleteOptions& options, bool dry_run) {
+  JsonObject body{
+      {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"propagationPolicy", "Background"}};
+  if (options.propagation == Propagation::foreground) body["propagationPolicy"] = "Foreground";
+  if (options.propagation == Propagation::orphan) body["propagationPolicy"] = "Orphan";
+  if (options.grace_period_seconds) body["gracePeriodSeconds"] = *options.grace_period_seconds;
+  JsonObject preconditions;
+  if (!options.uid.empty()) preconditions["uid"] = options.uid;
+  if (!options.resource_version.empty())
+    preconditions["resourceVersion"] = options.resource_version;
+  if (!preconditions.empty()) body["preconditions"] = std::move(preconditions);
+  // When a DELETE has a body the server ignores its query, and would really delete.
+  if (dry_run) body["dryRun"] = JsonArray{"All"};
+  Write write = write_to_object(std::move(target), "deleting", Method::delete_,
+                                Json(std::move(body)), {.timeout = options.timeout});
+  write.kind = WriteKind::removal;
+  return write;
+}
+
+Task<Result<void>> remove_object(WritePath path, Kind kind, Key key, DeleteOptions options) {
+  auto target = co_await path.core->locate(std::move(kind), std::move(key), "");
+  if (!target) co_return target.error();
+  const auto reply =
+      co_await path.send(removal_of(std::move(*target), options, path.core->options.dry_run));
+  co_return reply ? Result<void>{} : reply.error();
+}
+
+Task<Result<void>> remove_objects(WritePath path, Kind kind, ListOptions which,
+                                  DeleteOptions options) {
+  auto target = co_await path.core->locate(std::move(kind), Key{which.ns, ""}, "");
+  if (!target) co_return target.error();
+  Write write = removal_of(*target, options, path.core->options.dry_run);
+  write.kind = WriteKind::removal_of_many;
+  write.path = detail::collection_path(*target->resource, which);
+  if (target->resource->namespaced && which.ns.empty())
+    write.path = Error{Errc::bad_input, "no namespace was named"};
+  const auto reply = co_await path.send(std::move(write));
+  co_return reply ? Result<void>{} : reply.error();
+}
+
+ReplyText send_raw(WritePath path, HttpRequest request) {
+  if (request.method != Method::get && request.method != Method::head) {
+    if (path.core->options.dry_run) {
+      path.core->options.log.info(
+          "dry run: not sending",
+          {{"method", std::string{to_string(request.method)}}, {"path", request.target}});
+      co_return std::string{};
+    }
+    path.guard(request);
+  }
+  co_return co_await path.core->channel.send(std::move(request));
+}
+
+}  // namespace
+
+Client::Text Client::create_text(Object object, WriteOptions options) const {
+  return catch_cancellation(create_object({core_, scope_}, std::move(object), std::move(options)));
+}
+
+Client::Text Client::send_text(Method method, Kind kind, Key key, Json body,
+                               WriteOptions options) const {
+  return catch_cancellation(send_body({core_, scope_}, method, std::move(kind), std::move(key),
+                                      std::move(body), std::move(options)));
+}
+
+Client::Text Client::update_text(Object object, detail::View view, WriteOptions options) const {
+  return catch_cancellation(
+      update_object({core_, scope_}, std::move(object), view, std::move(options)));
+}
+
+Client::Text Client::apply_text(Object wanted, WriteOptions options) const {
+  return catch_cancellation(apply_object({core_, scope_}, std::move(wanted), std::move(options)));
+}
+
+Client::Text Client::patch_text(Kind kind, Key key, Patch change, WriteOptions options) const {
+  return catch_cancellation(patch_object({core_, scope_}, std::move(kind), std::move(key),
+                                         std::move(change), std::move(options)));
+}
+
+Task<Result<void>> Client::remove(Kind kind, Key key, DeleteOptions options) const {
+  return catch_cancellation(
+      remove_object({core_, scope_}, std::move(kind), std::move(key), std::move(options)));
+}
+
+Task<Result<void>> Client::remove(ObjectRef object, DeleteOptions options) const {
+  if (!object.uid.empty()) options.uid = std::move(object.uid);
+  return remove(std::move(object.kind), std::move(object.key), std::move(options));
+}
+
+Task<Result<void>> Client::remove_all(Kind kind, ListOptions which, DeleteOptions options) const {
+  return catch_cancellation(
+      remove_objects({core_, scope_}, std::move(kind), std::move(which), std::move(options)));
+}
+
+Task<Result<std::string>> Client::request(HttpRequest raw) const {
+  return catch_cancellation(send_raw({core_, scope_}, std::move(raw)));
+}
+
+}  // namespace keelson
