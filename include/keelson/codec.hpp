@@ -228,48 +228,58 @@ struct Codec<std::map<std::string, T, Less>> {
   }
 };
 
+namespace detail {
 template <class T>
-  requires boost::describe::has_describe_members<T>::value
+concept Described = boost::describe::has_describe_members<T>::value;
+
+template <class T, class Member>
+using MemberType = std::remove_cvref_t<decltype(std::declval<T&>().*Member::pointer)>;
+
+template <class T, class Member>
+bool is_set(const Json& json) {
+  if constexpr (is_optional<MemberType<T, Member>> || std::same_as<MemberType<T, Member>, Json>) {
+    return !json.is_null();
+  } else {
+    static const bool empty_by_default = is_empty_value(to_json(T{}.*Member::pointer));
+    return !empty_by_default || !is_empty_value(json);
+  }
+}
+}  // namespace detail
+
+/// Its members are defined apart, so that `extern template struct Codec<T>` saves compiling them.
+template <detail::Described T>
 struct Codec<T> {
-  static Json encode(const T& value) {
-    JsonObject object;
-    if constexpr (Typed<T>) {
-      object.emplace("apiVersion", T::api_version);
-      object.emplace("kind", T::kind);
-    }
-    boost::mp11::mp_for_each<detail::Members<T>>([&]<class Member>(Member) {
-      Json json = to_json(value.*Member::pointer);
-      if (is_set<Member>(json)) object.emplace(detail::json_name<T, Member>(), std::move(json));
-    });
-    return object;
-  }
-
-  static Result<void> decode(const Json& json, T& out) {
-    if (!json.is_object()) return detail::mismatch("an object", json);
-    Result<void> outcome;
-    boost::mp11::mp_for_each<detail::Members<T>>([&]<class Member>(Member) {
-      const std::string& name = detail::json_name<T, Member>();
-      const Json* found = json.get_object().if_contains(name);
-      if (!outcome || found == nullptr || found->is_null()) return;
-      auto decoded = Codec<TypeOf<Member>>::decode(*found, out.*Member::pointer);
-      if (!decoded) outcome = detail::within_member(decoded.error(), name);
-    });
-    return outcome;
-  }
-
- private:
-  template <class Member>
-  using TypeOf = std::remove_cvref_t<decltype(std::declval<T&>().*Member::pointer)>;
-
-  template <class Member>
-  static bool is_set(const Json& json) {
-    if constexpr (detail::is_optional<TypeOf<Member>> || std::same_as<TypeOf<Member>, Json>) {
-      return !json.is_null();
-    } else {
-      static const bool empty_by_default = detail::is_empty_value(to_json(T{}.*Member::pointer));
-      return !empty_by_default || !detail::is_empty_value(json);
-    }
-  }
+  static Json encode(const T& value);
+  static Result<void> decode(const Json& json, T& out);
 };
+
+template <detail::Described T>
+Json Codec<T>::encode(const T& value) {
+  JsonObject object;
+  if constexpr (Typed<T>) {
+    object.emplace("apiVersion", T::api_version);
+    object.emplace("kind", T::kind);
+  }
+  boost::mp11::mp_for_each<detail::Members<T>>([&]<class Member>(Member) {
+    Json json = to_json(value.*Member::pointer);
+    if (detail::is_set<T, Member>(json))
+      object.emplace(detail::json_name<T, Member>(), std::move(json));
+  });
+  return object;
+}
+
+template <detail::Described T>
+Result<void> Codec<T>::decode(const Json& json, T& out) {
+  if (!json.is_object()) return detail::mismatch("an object", json);
+  Result<void> outcome;
+  boost::mp11::mp_for_each<detail::Members<T>>([&]<class Member>(Member) {
+    const std::string& name = detail::json_name<T, Member>();
+    const Json* found = json.get_object().if_contains(name);
+    if (!outcome || found == nullptr || found->is_null()) return;
+    auto decoded = Codec<detail::MemberType<T, Member>>::decode(*found, out.*Member::pointer);
+    if (!decoded) outcome = detail::within_member(decoded.error(), name);
+  });
+  return outcome;
+}
 
 }  // namespace keelson

@@ -67,9 +67,9 @@ std::vector<Resource> resources_in(const Json& list) {
 std::vector<std::string> api_versions_in(const Json& document) {
   if (string_at(document, "/kind") == "APIVersions") return strings_at(document, "/versions");
   auto versions = strings_at(document, "/versions", "/groupVersion");
-  std::ranges::stable_partition(versions, [&](const std::string& version) {
-    return version == string_at(document, "/preferredVersion/groupVersion");
-  });
+  const auto preferred =
+      std::ranges::find(versions, string_at(document, "/preferredVersion/groupVersion"));
+  if (preferred != versions.end()) std::rotate(versions.begin(), preferred, preferred + 1);
   for (const Json& group : list_at(document, "/groups")) {
     std::ranges::move(api_versions_in(group), std::back_inserter(versions));
   }
