@@ -1,0 +1,173 @@
+#include "actors/cache/informer.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace keelson::detail {
+namespace {
+
+std::string watch_name(const Kind& kind, const Watch& watch) {
+  std::vector<std::string> parts;
+  if (!watch.namespaces.empty())
+    parts.push_back(fmt::format("in {}", fmt::join(watch.namespaces, ",")));
+  if (!watch.labels.empty()) parts.push_back(watch.labels);
+  if (!watch.fields.empty()) parts.push_back(watch.fields);
+  if (watch.metadata_only) parts.emplace_back("metadata");
+  return parts.empty() ? kind.text() : fmt::format("{} ({})", kind.text(), fmt::join(parts, "; "));
+}
+
+}  // namespace
+
+Informer::Informer(Kind kind, Watch watch)
+    : kind_(std::move(kind)), watch_(std::move(watch)), name_(watch_name(kind_, watch_)) {
+  const auto pointers = std::exchange(watch_.pointers, {});
+  declare(pointers, std::exchange(watch_.indexes, {}));
+  for (const std::string& ns : watch_.namespaces) shards_.emplace_back().ns = ns;
+  if (shards_.empty()) shards_.emplace_back();
+}
+
+bool Informer::serves(const Kind& kind, const Watch& watch) const {
+  return kind == kind_ && watch.namespaces == watch_.namespaces && watch.labels == watch_.labels &&
+         watch.fields == watch_.fields && watch.metadata_only == watch_.metadata_only;
+}
+
+void Informer::require_unfrozen() const {
+  if (frozen_) throw std::logic_error{"the watch of " + name_ + " is already running"};
+}
+
+void Informer::declare(const std::vector<std::string>& pointers,
+                       const std::vector<std::string>& indexes) {
+  require_unfrozen();
+  for (const auto* list : {&pointers, &indexes}) {
+    for (const std::string& pointer : *list) {
+      if (!pointer.starts_with('/')) {
+        throw std::invalid_argument{
+            fmt::format(R"("{}" is not a JSON pointer such as "/spec/nodeName")", pointer)};
+      }
+      if (std::ranges::count(watch_.pointers, pointer) == 0) watch_.pointers.push_back(pointer);
+    }
+  }
+  for (const std::string& pointer : indexes) table_.add_index(pointer);
+}
+
+void Informer::observe(Observer observer) {
+  require_unfrozen();
+  observers_.push_back(std::move(observer));
+}
+
+void Informer::subscribe(std::function<void(const Notice&)> subscriber) {
+  require_unfrozen();
+  subscribers_.push_back(std::move(subscriber));
+}
+
+WatchStatus Informer::status() const {
+  WatchStatus status{.name = name_,
+                     .phase = WatchPhase::watching,
+                     .synced = synced_.is_open(),
+                     .objects = table_.size(),
+                     .bytes = table_.bytes(),
+                     .events = events,
+                     .relists = relists,
+                     .errors = errors};
+  const TimePoint now = std::chrono::steady_clock::now();
+  const std::scoped_lock lock{mutex_};
+  for (const Shard& shard : shards_) {
+    if (resource_ && !resource_->namespaced && &shard != &shards_.front()) break;
+    const std::chrono::duration<double> silence = now - shard.contact.load();
+    status.seconds_since_contact = std::max(status.seconds_since_contact, silence.count());
+    if (status.failure || shard.phase == WatchPhase::watching) continue;
+    status.phase = shard.phase;
+    if (!shard.failure) continue;
+    status.failure = shard.failure->code;
+    status.failure_text = shard.failure->text();
+  }
+  return status;
+}
+
+std::optional<Error> Informer::failure() const {
+  const std::scoped_lock lock{mutex_};
+  const auto failing =
+      std::ranges::find_if(shards_, [](const Shard& shard) { return shard.failure.has_value(); });
+  return failing == shards_.end() ? std::nullopt : failing->failure;
+}
+
+Ref<Resource> Informer::resource() const {
+  const std::scoped_lock lock{mutex_};
+  return resource_;
+}
+
+void Informer::found(Ref<Resource> resource) {
+  const std::scoped_lock lock{mutex_};
+  resource_ = std::move(resource);
+}
+
+const Shard* Informer::shard_of(std::string_view ns) const {
+  if (ns.empty() || shards_.front().ns.empty()) return &shards_.front();
+  const auto found = std::ranges::find(shards_, ns, &Shard::ns);
+  return found == shards_.end() ? nullptr : &*found;
+}
+
+Result<void> Informer::check(const Query& query) const {
+  if (!query.field || std::ranges::count(watch_.pointers, query.field->pointer) > 0) return {};
+  return Error{Errc::bad_input, fmt::format("the watch of {} does not declare {} among its indexes",
+                                            name_, query.field->pointer)};
+}
+
+Gate Informer::next_progress() {
+  const std::scoped_lock lock{mutex_};
+  if (!progress_) progress_.emplace();
+  return *progress_;
+}
+
+void Informer::signal_progress() {
+  std::optional<Gate> progress;
+  {
+    const std::scoped_lock lock{mutex_};
+    progress.swap(progress_);
+  }
+  if (progress) progress->open();
+}
+
+void Informer::tell(const Notice& notice) {
+  for (const auto& subscriber : subscribers_) subscriber(notice);
+  for (const Observer& observer : observers_) {
+    if (observer.changed) observer.changed(notice.change);
+  }
+}
+
+void Informer::tell_quiet() {
+  signal_progress();
+  for (const Observer& observer : observers_) {
+    if (observer.quiet) observer.quiet();
+  }
+}
+
+void Informer::report(Shard& shard, WatchPhase phase, std::optional<Error> failure) {
+  {
+    const std::scoped_lock lock{mutex_};
+    if (shard.phase == phase && !shard.failure && !failure) return;
+    shard.phase = phase;
+    shard.failure = std::move(failure);
+  }
+  signal_progress();
+  for (const Observer& observer : observers_) {
+    if (observer.status) observer.status(status());
+  }
+}
+
+void Informer::report_synced(Shard& shard) {
+  {
+    const std::scoped_lock lock{mutex_};
+    shard.synced = true;
+    if (synced_.is_open() || !std::ranges::all_of(shards_, &Shard::synced)) return;
+  }
+  synced_.open();
+  for (const Observer& observer : observers_) {
+    if (observer.synced) observer.synced();
+  }
+}
+
+}  // namespace keelson::detail

@@ -1,0 +1,89 @@
+#pragma once
+#include <keelson/sync.hpp>
+#include "actors/cache/entry_table.hpp"
+#include "model/entry_maker.hpp"
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+namespace keelson::detail {
+
+/// The part of an informer that one watcher keeps up: a namespace, or all of them.
+struct Shard {
+  std::string ns;
+  /// The table holds every change up to this version. 0 if versions are not numbers.
+  std::atomic<std::uint64_t> version = 0;
+  std::atomic<TimePoint> contact = std::chrono::steady_clock::now();
+
+  // Under the informer's mutex.
+  WatchPhase phase = WatchPhase::listing;
+  bool synced = false;
+  std::optional<Error> failure;
+};
+
+/// One shared watch: its table, how it is doing, and who wants to hear. Watchers write to it on one
+/// strand; any thread reads it.
+class Informer {
+ public:
+  Informer(Kind kind, Watch watch);
+
+  // Before it runs.
+  [[nodiscard]] bool serves(const Kind& kind, const Watch& watch) const;
+  void declare(const std::vector<std::string>& pointers,
+               const std::vector<std::string>& indexes = {});
+  void observe(Observer observer);
+  void subscribe(std::function<void(const Notice&)> subscriber);
+  void freeze() { frozen_ = true; }
+
+  [[nodiscard]] const Kind& kind() const { return kind_; }
+  [[nodiscard]] const Watch& watch() const { return watch_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const EntryTable& table() const { return table_; }
+  [[nodiscard]] const Gate& synced() const { return synced_; }
+  [[nodiscard]] WatchStatus status() const;
+  [[nodiscard]] std::optional<Error> failure() const;
+  /// Null until the kind has been found.
+  [[nodiscard]] Ref<Resource> resource() const;
+
+  /// Whether a selector may keep an object that exists out of the table.
+  [[nodiscard]] bool filtered() const { return !watch_.labels.empty() || !watch_.fields.empty(); }
+  /// The shard that holds this namespace's objects, or null if it is not watched.
+  [[nodiscard]] const Shard* shard_of(std::string_view ns) const;
+  /// Errors: `bad_input` for a field that was not declared.
+  [[nodiscard]] Result<void> check(const Query& query) const;
+  /// Opens when the table or the status next changes. Take it before looking at them.
+  [[nodiscard]] Gate next_progress();
+
+  // For watchers.
+  [[nodiscard]] std::deque<Shard>& shards() { return shards_; }
+  [[nodiscard]] EntryTable& table() { return table_; }
+  void found(Ref<Resource> resource);
+  void tell(const Notice& notice);
+  void tell_quiet();
+  void report(Shard& shard, WatchPhase phase, std::optional<Error> failure = std::nullopt);
+  void report_synced(Shard& shard);
+  std::atomic<std::uint64_t> events = 0;
+  std::atomic<std::uint64_t> relists = 0;
+  std::atomic<std::uint64_t> errors = 0;
+
+ private:
+  void require_unfrozen() const;
+  void signal_progress();
+
+  Kind kind_;
+  Watch watch_;
+  std::string name_;
+  EntryTable table_;
+  std::deque<Shard> shards_;
+  std::vector<Observer> observers_;
+  std::vector<std::function<void(const Notice&)>> subscribers_;
+  std::atomic<bool> frozen_ = false;
+  Gate synced_;
+
+  mutable std::mutex mutex_;
+  Ref<Resource> resource_;
+  std::optional<Gate> progress_;
+};
+
+}  // namespace keelson::detail
