@@ -24,7 +24,7 @@ target_link_libraries(keelson INTERFACE keelson_actors)
 
 keelson_layer(testkit)
 add_library(keelson::testkit ALIAS keelson_testkit)
-target_link_libraries(keelson_testkit PUBLIC keelson_actors PRIVATE OpenSSL::SSL ZLIB::ZLIB)
+target_link_libraries(keelson_testkit PUBLIC keelson_actors PRIVATE Boost::url OpenSSL::Crypto)
 
 if(NOT KEELSON_BUILD_PROGRAMS)
   return()
