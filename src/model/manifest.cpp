@@ -1,0 +1,179 @@
+#include <keelson/limits.hpp>
+#include <keelson/manifest.hpp>
+#include <keelson/text.hpp>
+#include <keelson/yaml.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <set>
+#include <system_error>
+
+namespace keelson {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view stdin_name = "<stdin>";
+
+/// Adds `value`, or its items if it is a List.
+void add_manifest(Manifests& into, Json value, const std::string& origin) {
+  const std::string kind{string_at(value, "/kind")};
+  if (kind.empty()) {
+    into.notes.push_back(origin + ": skipped, since it has no kind");
+    return;
+  }
+  Json* items = kind.ends_with("List") ? value.get_object().if_contains("items") : nullptr;
+  if (items != nullptr && items->is_null()) return;
+  if (items == nullptr || !items->is_array()) {
+    into.items.push_back({.object = {std::move(value)}, .origin = origin});
+    return;
+  }
+  std::size_t number = 0;
+  for (Json& item : items->get_array()) {
+    // The items of a PodList need not say that they are Pods.
+    if (item.is_object() && !item.get_object().contains("kind")) {
+      item.get_object().emplace("kind", std::string_view{kind}.substr(0, kind.rfind("List")));
+      item.get_object().emplace("apiVersion", string_at(value, "/apiVersion"));
+    }
+    add_manifest(into, std::move(item), fmt::format("{} item {}", origin, ++number));
+  }
+}
+
+Result<void> add_manifests(Manifests& into, std::string_view text, std::string_view source) {
+  auto documents = parse_yaml_documents(text, source);
+  if (!documents) return documents.error();
+  for (YamlDocument& document : *documents) {
+    add_manifest(into, std::move(document.value),
+                 fmt::format("{}:{} (document {})", source, document.line, document.number));
+  }
+  return {};
+}
+
+Result<std::string> read_standard_input() {
+  std::string bytes;
+  std::array<char, 16384> block{};
+  while (std::feof(stdin) == 0) {
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), stdin));
+    if (std::ferror(stdin) != 0) {
+      return Error{Errc::bad_input, std::generic_category().message(errno)};
+    }
+    if (bytes.size() > limits::yaml_bytes) {
+      return Error{Errc::bad_input, fmt::format("larger than {} bytes", limits::yaml_bytes)};
+    }
+  }
+  return decode_text(std::move(bytes));
+}
+
+bool is_manifest_file(const fs::path& file) {
+  const fs::path extension = file.extension();
+  // Archives made on macOS hold a binary "._name" beside each file.
+  return (extension == ".yaml" || extension == ".yml" || extension == ".json") &&
+         !file.filename().string().starts_with("._");
+}
+
+Result<std::vector<fs::path>> manifest_files(const fs::path& path) {
+  std::error_code unknown;  // Reading it as a file then says what is wrong.
+  if (path == "-" || !fs::is_directory(path, unknown)) return std::vector{path};
+  std::vector<fs::path> files;
+  std::error_code failure;
+  fs::path last = path;
+  for (fs::recursive_directory_iterator next{path, failure};
+       !failure && next != fs::recursive_directory_iterator{}; next.increment(failure)) {
+    last = next->path();
+    if (is_manifest_file(last) && !next->is_directory(unknown)) files.push_back(last);
+  }
+  if (failure) return Error{Errc::bad_input, failure.message()}.during(last.string());
+  std::ranges::sort(files);
+  return files;
+}
+
+bool is_local_config(const Json& object) {
+  const Json* mark = find_at(object, "/metadata/annotations/config.kubernetes.io~1local-config");
+  return mark != nullptr && *mark != Json("false") && *mark != Json(false);
+}
+
+Result<void> check_identity(const Json& object) {
+  for (const std::string field : {"name", "namespace"}) {
+    const Json* value = find_at(object, "/metadata/" + field);
+    if (value == nullptr || value->is_null()) continue;
+    if (!value->is_string()) {
+      return Error{Errc::bad_input,
+                   fmt::format("metadata.{} is not a string; put it in quotes", field)};
+    }
+    const std::string_view text = value->get_string();
+    if (text == "." || text == ".." || text.find_first_of("/%") != std::string_view::npos) {
+      return Error{Errc::bad_input, fmt::format("metadata.{} cannot be \"{}\"", field, text)};
+    }
+  }
+  const std::string_view api_version = string_at(object, "/apiVersion");
+  if (std::ranges::count(api_version, '/') > 1) {
+    return Error{Errc::bad_input,
+                 fmt::format("apiVersion \"{}\" is not of the form group/version", api_version)};
+  }
+  return {};
+}
+
+std::set<std::string> cluster_scoped_kinds(const std::vector<Manifest>& manifests) {
+  std::set<std::string> kinds;
+  for (const Manifest& manifest : manifests) {
+    const Json& json = manifest.object.json;
+    if (manifest.object.kind().text() == "CustomResourceDefinition.apiextensions.k8s.io" &&
+        string_at(json, "/spec/scope") == "Cluster") {
+      kinds.insert(fmt::format("{}.{}", string_at(json, "/spec/names/kind"),
+                               string_at(json, "/spec/group")));
+    }
+  }
+  return kinds;
+}
+
+}  // namespace
+
+Result<Manifests> parse_manifests(std::string_view text, std::string_view source) {
+  Manifests manifests;
+  if (auto added = add_manifests(manifests, text, source); !added) return added.error();
+  return manifests;
+}
+
+Result<Manifests> read_manifests(const std::vector<fs::path>& paths) {
+  Manifests manifests;
+  for (const fs::path& path : paths) {
+    const auto files = manifest_files(path);
+    if (!files) return files.error();
+    for (const fs::path& file : *files) {
+      const bool piped = file == "-";
+      const auto text = piped ? read_standard_input() : read_text_file(file, limits::yaml_bytes);
+      if (!text) return piped ? text.error().during(stdin_name) : text.error();
+      auto added = add_manifests(manifests, *text, piped ? stdin_name : file.native());
+      if (!added) return added.error();
+    }
+  }
+  return manifests;
+}
+
+Result<StatusTargets> targets_of(const std::vector<Manifest>& manifests) {
+  const std::set<std::string> cluster_scoped = cluster_scoped_kinds(manifests);
+  StatusTargets targets;
+  for (const auto& [object, origin] : manifests) {
+    if (is_local_config(object.json)) continue;
+    if (string_at(object.json, "/apiVersion").empty()) {
+      targets.notes.push_back(origin + ": skipped, since it has no apiVersion");
+      continue;
+    }
+    if (auto valid = check_identity(object.json); !valid) return valid.error().during(origin);
+    if (object.key().name.empty()) {
+      targets.notes.push_back(origin + ": skipped, since it has no metadata.name");
+      continue;
+    }
+    targets.items.push_back({.kind = object.kind(),
+                             .key = object.key(),
+                             .origin = origin,
+                             .cluster_scoped = cluster_scoped.contains(object.kind().text())});
+  }
+  return targets;
+}
+
+}  // namespace keelson
