@@ -1,0 +1,70 @@
+#pragma once
+#include <keelson/cluster_config.hpp>
+#include <keelson/log.hpp>
+#include <keelson/task.hpp>
+#include <keelson/time.hpp>
+#include "net/credentials/exec_plugin.hpp"
+#include "net/http/tls.hpp"
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+namespace keelson::wire {
+
+/// Whom we trust and how we prove who we are, at one moment.
+struct Identity {
+  TlsContext tls;             ///< The same object for as long as its material is the same.
+  std::string authorization;  ///< The header's value, or empty.
+  bool operator==(const Identity&) const = default;
+};
+
+/// Errors: `bad_input` for settings that contradict each other, in a kubeconfig's terms.
+[[nodiscard]] Result<void> check_credentials(const ClusterConfig& config);
+
+/// Keeps an identity current as files rotate and a plugin's answers expire. It has no timer or
+/// thread: requests drive it. Any thread may call it.
+class Credentials {
+ public:
+  static constexpr Duration reread_interval = std::chrono::minutes{1};
+  enum class Doubt : std::uint8_t { files, all };
+
+  /// Reads the files, but does not run the plugin. Errors: `bad_input`.
+  [[nodiscard]] static Result<std::unique_ptr<Credentials>> create(ClusterConfig config, Logger log);
+  Credentials(ClusterConfig config, Logger log) : config_(std::move(config)), log_(std::move(log)) {}
+
+  /// The identity to use now, or null if the plugin must run first.
+  [[nodiscard]] std::shared_ptr<const Identity> at(TimePoint now);
+
+  /// The identity, running the plugin if need be. Callers share one run, which goes on if they
+  /// give up. Errors: `unauthorized`, `timed_out`, `cancelled`.
+  [[nodiscard]] Task<Result<std::shared_ptr<const Identity>>> obtain(Duration timeout);
+
+  /// Has the sources consulted again before the next use, unless `used` is already replaced.
+  void doubt(const std::shared_ptr<const Identity>& used, Doubt doubt);
+
+ private:
+  struct Run;
+
+  Result<void> read_token();
+  Result<void> read_tls();
+  Result<void> use_tls(TlsMaterial material);
+  void publish();
+  void advance(Run& run);
+
+  ClusterConfig config_;
+  Logger log_;
+
+  std::mutex mutex_;
+  std::shared_ptr<const Identity> identity_;
+  std::string token_;
+  TlsMaterial material_;
+  TlsContext tls_;
+  TimePoint reread_at_;
+  bool plugin_due_ = false;
+  std::optional<WallTime> plugin_expiry_;
+  std::shared_ptr<Run> run_;
+};
+
+}  // namespace keelson::wire

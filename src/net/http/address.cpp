@@ -1,0 +1,196 @@
+#include "net/http/address.hpp"
+#include <keelson/text.hpp>
+
+#include <arpa/inet.h>
+#include <fmt/format.h>
+#include <boost/url/parse.hpp>
+#include <boost/url/url_view.hpp>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+
+namespace keelson::wire {
+namespace {
+
+/// IPv4 is held in its IPv6-mapped form, so that one comparison serves both.
+using IpBytes = std::array<unsigned char, 16>;
+constexpr unsigned mapped_prefix_bits = 96;
+
+std::optional<IpBytes> parse_ip(std::string_view text) {
+  const std::string v6 = text.find(':') == std::string_view::npos ? fmt::format("::ffff:{}", text)
+                                                                  : std::string{text};
+  if (text.find_first_of(".:") == std::string_view::npos) return std::nullopt;
+  IpBytes bytes{};
+  if (::inet_pton(AF_INET6, v6.c_str(), bytes.data()) != 1) return std::nullopt;
+  return bytes;
+}
+
+std::optional<std::uint16_t> parse_small_number(std::string_view text) {
+  std::uint16_t number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (failure != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+bool in_network(const IpBytes& ip, std::string_view cidr) {
+  const auto slash = cidr.find('/');
+  const auto network = parse_ip(cidr.substr(0, slash));
+  const auto length = parse_small_number(cidr.substr(slash + 1));
+  if (!network || !length) return false;
+  const unsigned bits = *length + (cidr.find(':') == std::string_view::npos ? mapped_prefix_bits : 0);
+  if (bits > ip.size() * 8) return false;
+  for (unsigned bit = 0; bit < bits; ++bit) {
+    const auto differing = static_cast<unsigned>(ip.at(bit / 8) ^ network->at(bit / 8));
+    if ((differing & (0x80U >> (bit % 8))) != 0) return false;
+  }
+  return true;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower{text};
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+bool exempted_by(const HostPort& server, std::string entry) {
+  if (entry == "*") return true;
+  const auto ip = parse_ip(server.host);
+  if (entry.find('/') != std::string::npos) return ip && in_network(*ip, entry);
+  if (auto with_port = parse_host_port(entry)) {
+    if (with_port->port != server.port) return false;
+    entry = with_port->host;
+  } else if (entry.starts_with('[') && entry.ends_with(']')) {
+    entry = entry.substr(1, entry.size() - 2);
+  }
+  if (ip) return ip == parse_ip(entry);
+  if (entry.starts_with("*.")) entry.erase(0, 1);
+  if (entry.empty()) return false;
+  const std::string host = lower_case(server.host);
+  if (entry.starts_with('.')) return host.ends_with(entry);
+  return host == entry || host.ends_with('.' + entry);
+}
+
+std::string with_scheme(std::string_view text, std::string_view scheme) {
+  text = trim(text);
+  if (text.find("://") != std::string_view::npos) return std::string{text};
+  return fmt::format("{}://{}", scheme, text);
+}
+
+std::optional<HostPort> address_of(const boost::urls::url_view& url, std::uint16_t usual_port) {
+  const HostPort address{url.host_address(), url.port().empty() ? usual_port : url.port_number()};
+  const bool plain = std::ranges::all_of(address.host, [](char c) { return c > ' ' && c < 0x7f; });
+  if (address.host.empty() || address.port == 0 || !plain) return std::nullopt;
+  return address;
+}
+
+/// A proxy's URL often holds a password, so errors do not quote it.
+Result<Proxy> parse_proxy(std::string_view text) {
+  const std::string whole = with_scheme(text, "http");
+  const auto url = boost::urls::parse_uri(whole);
+  if (!url) return Error{Errc::bad_input, "not a URL such as http://proxy:3128"};
+  Proxy proxy{.username = url->user(), .password = url->password()};
+  std::uint16_t usual_port = 80;
+  if (const std::string scheme = lower_case(url->scheme()); scheme == "https") {
+    proxy.kind = Proxy::Kind::https;
+    usual_port = 443;
+  } else if (scheme == "socks5" || scheme == "socks5h") {
+    proxy.kind = Proxy::Kind::socks5;
+    usual_port = 1080;
+  } else if (scheme != "http") {
+    return Error{Errc::bad_input, "the scheme must be http, https or socks5"};
+  }
+  auto address = address_of(*url, usual_port);
+  if (!address) return Error{Errc::bad_input, "the host or port is not valid"};
+  proxy.address = std::move(*address);
+  return proxy;
+}
+
+std::string either_variable(const char* first, const char* second) {
+  std::string value = environment_variable(first);
+  return value.empty() ? environment_variable(second) : value;
+}
+
+}  // namespace
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we never set any.
+  return value != nullptr ? value : "";
+}
+
+ProxyEnvironment ProxyEnvironment::of_process() {
+  return {either_variable("HTTPS_PROXY", "https_proxy"), either_variable("NO_PROXY", "no_proxy")};
+}
+
+std::string HostPort::text() const {
+  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
+                                             : fmt::format("[{}]:{}", host, port);
+}
+
+bool is_ip_address(std::string_view host) { return parse_ip(host).has_value(); }
+
+Result<HostPort> parse_host_port(std::string_view text) {
+  const auto colon = text.rfind(':');
+  std::string_view host = text.substr(0, colon);
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  const auto port = parse_small_number(text.substr(colon + 1));
+  if (colon == std::string_view::npos || !port ||
+      (!bracketed && host.find(':') != std::string_view::npos)) {
+    return Error{Errc::bad_input,
+                 fmt::format("\"{}\" is not an address such as 127.0.0.1:8080 or [::1]:8080", text)};
+  }
+  return HostPort{std::string{host}, *port};
+}
+
+Result<ServerUrl> parse_server_url(std::string_view text) {
+  if (trim(text).empty()) return Error{Errc::bad_input, "no server is set"};
+  const std::string whole = with_scheme(text, "https");
+  const auto url = boost::urls::parse_uri(whole);
+  if (url ? url->has_userinfo() : text.find('@') != std::string_view::npos) {
+    return Error{Errc::bad_input, "the server's URL must not hold a user name or password"};
+  }
+  const auto refuse = [text](std::string_view why) {
+    return Error{Errc::bad_input, fmt::format("server \"{}\" {}", text, why)};
+  };
+  if (!url) return refuse("is not a URL such as https://host:6443");
+  const std::string scheme = lower_case(url->scheme());
+  if (scheme != "https" && scheme != "http") return refuse("must start with https:// or http://");
+  const bool tls = scheme == "https";
+  auto address = address_of(*url, tls ? 443 : 80);
+  if (!address) return refuse("has no valid host and port");
+
+  std::string prefix{std::string_view{url->encoded_path()}};
+  while (prefix.ends_with('/')) prefix.pop_back();
+  return ServerUrl{.address = std::move(*address),
+                   .tls = tls,
+                   .host_header = std::string{std::string_view{url->encoded_host_and_port()}},
+                   .path_prefix = std::move(prefix)};
+}
+
+bool bypasses_proxy(const HostPort& server, std::string_view no_proxy) {
+  const std::string entries = lower_case(fmt::format("localhost,127.0.0.0/8,::1,{}", no_proxy));
+  for (std::string_view rest = entries; !rest.empty();) {
+    const auto comma = std::min(rest.find(','), rest.size());
+    if (exempted_by(server, std::string{trim(rest.substr(0, comma))})) return true;
+    rest.remove_prefix(std::min(comma + 1, rest.size()));
+  }
+  return false;
+}
+
+Result<std::optional<Proxy>> choose_proxy(const ServerUrl& server, std::string_view proxy_url,
+                                          const ProxyEnvironment& environment) {
+  const bool chosen = !proxy_url.empty();
+  if (!chosen && (!server.tls || environment.https_proxy.empty() ||
+                  bypasses_proxy(server.address, environment.no_proxy))) {
+    return std::optional<Proxy>{};
+  }
+  auto proxy = parse_proxy(chosen ? proxy_url : std::string_view{environment.https_proxy});
+  if (!proxy) return proxy.error().during(chosen ? "proxy-url" : "HTTPS_PROXY");
+  return std::optional{std::move(*proxy)};
+}
+
+}  // namespace keelson::wire
