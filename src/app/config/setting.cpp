@@ -29,22 +29,17 @@ Result<std::string> setting_string(const Json& value) {
   return std::string{value.get_string()};
 }
 
-bool is_enclosed(std::string_view text, char open, char close) {
-  return text.size() >= 2 && text.front() == open && text.back() == close;
-}
-
 std::string_view without_quotes(std::string_view text) {
-  const bool quoted = is_enclosed(text, '"', '"') || is_enclosed(text, '\'', '\'');
+  const bool quoted = (text.starts_with('"') || text.starts_with('\'')) &&
+                      text.find(text.front(), 1) == text.size() - 1;
   return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
 /// `a,b`, or TOML's `["a", "b"]`, or the `[a, b]` that a shell leaves of that.
 Json list_from_text(std::string_view text) {
   text = trim(text);
-  if (is_enclosed(text, '[', ']')) {
-    if (auto strings = parse_toml_strings(text)) return to_json(*strings);
-    text = text.substr(1, text.size() - 2);
-  }
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  if (auto strings = parse_toml_strings('[' + std::string{text} + ']')) return to_json(*strings);
   return to_json(split_list(text));
 }
 

@@ -1,0 +1,77 @@
+#include <keelson/text.hpp>
+
+#include <re2/re2.h>
+
+#include <sstream>
+#include "app/config/toml.hpp"
+#include "sample_loops.hpp"
+#include "support/paths.hpp"
+
+namespace keelson::test::documented_keys {
+
+/// config.toml with its commented-out tables and keys turned on, and a real loop for "NAME".
+std::string all_turned_on() {
+  std::istringstream lines{must(read_text_file(source_root() / "config.toml"))};
+  std::string text;
+  for (std::string line; std::getline(lines, line);) {
+    RE2::Replace(&line, R"(^# (\[[\w.-]+\]|\w+ = |  "|\]))", R"(\1)");
+    RE2::Replace(&line, R"(^\[loops\.NAME\])", "[loops.sample-widgets]");
+    text += line + '\n';
+  }
+  return text;
+}
+
+TEST_CASE("config.toml shows every key", "[config]") {
+  const ConfigFile file{all_turned_on()};
+  const app::ConfigDocument document = must(app::read_config_file(file.path));
+  std::set<std::string> shown;
+  for (const auto& setting : document.settings) shown.insert(setting.key());
+  for (const auto& mention : document.tables) shown.insert(mention.table);
+
+  const app::Configuration blank;
+  for (const app::Keys* table : blank.tables()) {
+    if (table->table().starts_with("loops.sample-")) continue;
+    CAPTURE(table->table());
+    CHECK(shown.contains(table->table()));
+    for (const std::string& name : table->names()) {
+      CAPTURE(name);
+      const bool for_every_loop =
+          table->table().starts_with("loops.") && shown.contains("loops.sample-widgets." + name);
+      CHECK((for_every_loop || shown.contains(table->table() + '.' + name)));
+    }
+  }
+}
+
+TEST_CASE("every value in config.toml is one that its key takes", "[config]") {
+  CHECK(must(ConfigFile{all_turned_on()}.load({}, {"sample-widgets"}))->loops().size() == 1);
+}
+
+TEST_CASE("config.toml shows the runtime's true defaults", "[config]") {
+  const auto values = [](const app::RuntimeSettings& all) {
+    const auto& manager = all.manager;
+    const auto& lease = all.election;
+    return std::tuple{all.threads,
+                      manager.offload_threads,
+                      manager.namespaces,
+                      manager.grace_period,
+                      manager.request_timeout,
+                      manager.watch_tuning.streaming_lists,
+                      manager.watch_tuning.page_size,
+                      manager.listen,
+                      all.elect,
+                      lease.ns,
+                      lease.name,
+                      lease.identity,
+                      lease.lease_duration,
+                      lease.renew_deadline,
+                      lease.retry_period,
+                      all.shards,
+                      all.log_level,
+                      all.log_format};
+  };
+  const auto loaded = must(app::Configuration::load(
+      {.file = source_root() / "config.toml", .controllers = {"sample-widgets"}}));
+  CHECK((values(loaded->runtime()) == values({})));
+}
+
+}  // namespace keelson::test::documented_keys
