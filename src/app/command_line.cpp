@@ -45,7 +45,8 @@ void bind_flags(CLI::App& parser, const Flags& flags, std::vector<BoundFlag>& bo
     } else {
       option = parser.add_option(flag.names, CLI::callback_t{}, help)->type_name(flag.value_name);
     }
-    if (flag.takes == Flag::Takes::several) option->expected(1, -1)->allow_extra_args();
+    // With no bound at all, CLI11 would read a file named "[a,b]" as two.
+    if (flag.takes == Flag::Takes::several) option->expected(1, 1'000'000);
     option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->required(flag.is_required);
     bound.push_back({flag, option});
   }
@@ -94,11 +95,25 @@ std::string examples_footer(std::string_view examples) {
   return footer;
 }
 
+/// `-A=false` as `--all-namespaces=false`, the one spelling of it that CLI11 reads.
+std::string long_boolean(const std::string& word, const std::vector<BoundFlag>& bound) {
+  for (const auto& [flag, option] : bound) {
+    if (flag.takes != Flag::Takes::nothing || option->get_snames().empty()) continue;
+    const std::string short_name = '-' + option->get_snames().front();
+    if (word == short_name + "=true" || word == short_name + "=false") {
+      return option->get_name() + word.substr(short_name.size());
+    }
+  }
+  return word;
+}
+
 /// CLI11 wants the words last first. It also reads kubectl's `-o=json` as "=json", and has
 /// `--context=` swallow the next word, so those two are taken apart for it.
-std::vector<std::string> words_for_parser(const std::vector<std::string>& arguments) {
+std::vector<std::string> words_for_parser(const std::vector<std::string>& arguments,
+                                          const std::vector<BoundFlag>& bound) {
   std::vector<std::string> words;
-  for (const std::string& word : arguments) {
+  for (const std::string& argument : arguments) {
+    const std::string word = long_boolean(argument, bound);
     const auto equals = word.find('=');
     const bool short_form = word.starts_with('-') && equals == 2;
     const bool empty_value = word.starts_with("--") && equals == word.size() - 1;
@@ -142,7 +157,7 @@ class CommandLine {
 
   Result<int> run(const std::vector<std::string>& arguments) {
     try {
-      auto words = words_for_parser(arguments);
+      auto words = words_for_parser(arguments, bound_);
       parser_.parse(words);
     } catch (const CLI::Success& help_or_version) {
       return parser_.exit(help_or_version);

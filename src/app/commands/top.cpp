@@ -1,0 +1,121 @@
+#include <keelson/sync.hpp>
+#include <keelson/text.hpp>
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
+
+#include <csignal>
+#include <iostream>
+#include "app/columns.hpp"
+#include "app/command.hpp"
+#include "app/top_view.hpp"
+
+namespace keelson::app {
+namespace {
+
+/// Takes `http.listen` as it is written, too: ":8080".
+std::string manager_url(const std::string& address) {
+  if (address.starts_with("http://")) return address;
+  return (address.starts_with(':') ? "http://127.0.0.1" : "http://") + address;
+}
+
+Task<Result<std::string>> fetch_top_view(std::shared_ptr<Transport> manager) {
+  const auto reply =
+      co_await manager->send({.target = "/debug/actors", .timeout = std::chrono::seconds{10}});
+  if (!reply) co_return reply.error();
+  if (reply->status == 403) {
+    co_return Error{Errc::forbidden, "it answers only loopback peers: use kubectl port-forward"};
+  }
+  const auto report = from_text<detail::ActorsReport>(reply->body);
+  if (!reply->ok() || !report || report->name.empty()) {
+    co_return bad_input(fmt::format("its answer (HTTP {}) is not keelson's", reply->status));
+  }
+  co_return top_view(*report);
+}
+
+void draw_top_frame(const std::string& view) {
+  ScreenSize size;
+  winsize window{};
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg): POSIX has no other way to ask.
+  if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
+    size = {.columns = window.ws_col, .lines = window.ws_row};
+  }
+  // Home, each line over a cleared one, and the rest cleared: no flicker, and nothing to restore.
+  std::string frame = "\x1b[H";
+  for (const std::string& line : fit_screen(view, size)) frame += "\x1b[K" + line + '\n';
+  std::cout << frame << "\x1b[J" << std::flush;
+}
+
+/// Once it has shown something, it rides out the manager's restart.
+Task<Result<void>> show_top(std::shared_ptr<Transport> manager, std::optional<Duration> interval) {
+  auto view = co_await fetch_top_view(manager);
+  if (!view) co_return view.error();
+  if (!interval) {
+    std::cout << *view << std::flush;
+    co_return Result<void>{};
+  }
+  while (!view.is(Errc::cancelled)) {
+    draw_top_frame(view ? *view : "no answer: " + printable(view.error().text()));
+    if (auto slept = co_await sleep_for(*interval); !slept) co_return slept;
+    view = co_await fetch_top_view(manager);
+  }
+  co_return view.error();
+}
+
+class TopCommand final : public Command {
+ public:
+  static constexpr About about{.name = "top",
+                               .summary = "Show a running manager's actors, live",
+                               .examples =
+                                   "keelson top\n"
+                                   "keelson top --address 127.0.0.1:9090 --once\n"
+                                   "kubectl port-forward deployment/keelson 8080 & keelson top"};
+
+  void declare(Flags& flags) override {
+    flags.text("--address", "HOST:PORT", address_, "The manager's http.listen");
+    flags.duration("--interval", interval_, "How often a terminal is redrawn");
+    flags.boolean("--once", once_, "Print one table, as it does when piped");
+  }
+
+  Result<int> run(const Invocation& call) override {
+    if (interval_ < std::chrono::milliseconds{10}) {
+      return bad_input("must be at least 10ms").during("--interval");
+    }
+    const bool live = !once_ && ::isatty(STDOUT_FILENO) == 1;
+    boost::asio::io_context context{1};
+    const auto manager = Transport::create(context.get_executor(),
+                                           {.server = manager_url(address_)}, {.log = call.log});
+    if (!manager) return manager.error().during("--address");
+
+    const TaskGroup group;
+    boost::asio::signal_set signals{context, SIGINT, SIGTERM};
+    signals.async_wait(
+        [&](boost::system::error_code /*aborted*/, int /*signal*/) { group.cancel(); });
+    group.spawn(context.get_executor(),
+                show_top(*manager, live ? std::optional{interval_} : std::nullopt));
+    Result<void> outcome;
+    boost::asio::co_spawn(context, group.join(),
+                          [&](const std::exception_ptr& thrown, Result<void> joined) {
+                            if (thrown) std::rethrow_exception(thrown);
+                            outcome = std::move(joined);
+                            signals.cancel();
+                          });
+    context.run();
+    if (outcome || outcome.is(Errc::cancelled)) return 0;
+    return outcome.error().during("asking the manager at " + address_);
+  }
+
+ private:
+  std::string address_ = "127.0.0.1:8080";
+  Duration interval_ = std::chrono::seconds{1};
+  bool once_ = false;
+};
+
+const RegisterCommand<TopCommand> top_command;
+
+}  // namespace
+}  // namespace keelson::app
