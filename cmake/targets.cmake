@@ -21,6 +21,7 @@ function(keelson_precompile name header)
 endfunction()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND KEELSON_PCH)
+  set(keelson_precompiles ON)
   # Without a timestamp in it, ccache can reuse the precompiled header and all that depends on it.
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
   function(keelson_reuse_pch target pch)

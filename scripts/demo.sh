@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# ./dev demo [--keep] [--no-build] [STEP...]
+#
+# Each scripts/demo.d/NN-STEP.sh may define two functions. `prepare` runs before keelson starts, to
+# install CRDs and call demo_loops and demo_set. `show` runs once keelson is ready. Both have
+# kubectl, keelson, DEMO_DIR (with the cluster's ca.crt and ca.key), DEMO_HTTP and what follows.
+source scripts/lib/all.sh
+
+demo_loops() { loops+=("$@"); }
+demo_set() { settings+=(--set "$1"); }
+kubeconfig_for() { cluster_kubeconfig "$DEMO_DIR" "$@"; }
+say() { printf '\n## %s\n' "$*"; }
+
+show_command() {
+  local word line='$'
+  for word; do
+    if [[ $word =~ ^[[:alnum:]_./:=,@+-]+$ ]]; then line+=" $word"; else line+=" ${word@Q}"; fi
+  done
+  printf '%s\n' "$line"
+  "$@"
+}
+
+# run_steps FUNCTION
+run_steps() {
+  local step_file
+  for step_file in "${steps[@]}"; do
+    unset -f prepare show
+    # shellcheck source=/dev/null
+    source "$step_file"
+    if declare -F "$1" >/dev/null; then "$1"; fi
+  done
+}
+
+ready_or_gone() {
+  ! cluster_alive "$DEMO_DIR" keelson || curl -fs --noproxy '*' "http://$DEMO_HTTP/readyz"
+}
+
+finish() {
+  local status=$?
+  if ((status != 0)) && [[ -s $DEMO_DIR/keelson.log ]]; then
+    note "the demo failed; keelson's log ends:"
+    tail -n 30 "$DEMO_DIR/keelson.log" >&2
+  fi
+  if ((status == 0)) && $keep; then
+    say "Still running"
+    printf '%s\n' "export KUBECONFIG=$KUBECONFIG" "$(command -v kubectl) get csr" \
+      "build/keelson top --address $DEMO_HTTP" "./dev control-plane down $DEMO_DIR  # stops it all"
+    return
+  fi
+  cluster_stop "$DEMO_DIR" keelson TERM
+  cluster_down "$DEMO_DIR"
+  rm -rf "$DEMO_DIR"
+}
+
+keep=false rebuild=true steps=() loops=() settings=()
+for argument; do
+  case $argument in
+  --keep) keep=true ;;
+  --no-build) rebuild=false ;;
+  *)
+    named=(scripts/demo.d/[0-9][0-9]-"$argument".sh)
+    if ((${#named[@]} == 0)); then
+      echo "usage: ./dev demo [--keep] [--no-build] [STEP...], where a step is one of:" >&2
+      printf '%s\n' scripts/demo.d/*.sh | sed -E 's|.*/[0-9]+-(.*)\.sh|  \1|' >&2
+      exit 2
+    fi
+    steps+=("${named[@]}")
+    ;;
+  esac
+done
+((${#steps[@]})) || steps=(scripts/demo.d/*.sh)
+
+need_packages openssl curl jq
+need_control_plane
+if $rebuild; then build keelson_cli; fi
+[[ -x build/keelson ]] || die "build/keelson has not been built"
+PATH=$(realpath build):$PATH
+
+DEMO_DIR=$(mktemp -d -t keelson-demo-XXXXXX)
+DEMO_HTTP=127.0.0.1:$(free_port)
+export KUBECONFIG=$DEMO_DIR/kubeconfig KUBECACHEDIR=$DEMO_DIR/kubectl
+trap finish EXIT
+trap 'exit 130' INT TERM
+
+note "starting etcd and kube-apiserver on loopback"
+cluster_up "$DEMO_DIR"
+run_steps prepare
+
+if ((${#loops[@]})); then
+  controllers=$(printf '%s\n' "${loops[@]}" | sort -u | paste -sd,)
+  say "keelson run --config config.toml --controllers $controllers"
+  cluster_spawn "$DEMO_DIR" keelson keelson run --config config.toml --kubeconfig "$KUBECONFIG" \
+    --controllers "$controllers" --set "http.listen=$DEMO_HTTP" "${settings[@]}"
+  await "keelson to become ready" ready_or_gone
+  cluster_alive "$DEMO_DIR" keelson || die "keelson stopped"
+fi
+run_steps show

@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# Installs what is missing: Debian packages, and the control plane's programs.
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  else
+    have sudo || die "this needs root, and there is no sudo: $*"
+    sudo "$@"
+  fi
+}
+
+is_debian_12() { grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release 2>/dev/null; }
+
+need_packages() {
+  # The names are Debian 12's. Elsewhere, CMake or the shell says what is missing.
+  is_debian_12 || return 0
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  note "installing ${missing[*]}"
+  quietly as_root apt-get update || note "the package lists could not all be refreshed"
+  quietly as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+need_toolchain() {
+  need_packages clang-19 lld-19 cmake ninja-build ccache pkgconf catch2 \
+    libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libssl-dev zlib1g-dev \
+    libfmt-dev libspdlog-dev liblz4-dev libyaml-dev prometheus-cpp-dev \
+    libcli11-dev libtomlplusplus-dev libre2-dev
+}
+
+# The first of micromamba, mamba and conda that is installed.
+conda_program() { command -v micromamba || command -v mamba || command -v conda; }
+
+# conda_create PREFIX PACKAGE...
+conda_create() {
+  local prefix=$1
+  shift
+  note "installing $* from conda-forge"
+  rm -rf "$prefix"
+  quietly "$(conda_program)" create -y -p "$prefix" --override-channels -c conda-forge "$@"
+}
+
+# install_envtest FOLDER: the control plane as controller-tools publishes it. A mirror is named by
+# KEELSON_ENVTEST_URL, and another archive's digest by KEELSON_ENVTEST_SHA512.
+install_envtest() {
+  local folder=$1 release=envtest-v1.34.1 arch digest
+  case $(uname -m) in
+  x86_64)
+    arch=amd64
+    digest=c5e7c237ae18a8c65d0df1214b864ecd19aa9ff4f1383dbd477c202546d778c0f74efe15750ec38f57d8de26ba17cd62f404446cdd3c975399a5d4589de35cdd
+    ;;
+  aarch64)
+    arch=arm64
+    digest=bf13d2456183e66d084e28e1c9eed6a408fb77a06d8d1fd0461a7d9bc0c90b63d29ea67870b28f80d1f992acb026007d6f43987753c859c81d6a78bc1ca2c903
+    ;;
+  *) die "there is no control plane to download for $(uname -m); set KUBEBUILDER_ASSETS" ;;
+  esac
+  local releases=https://github.com/kubernetes-sigs/controller-tools/releases/download
+  local url=${KEELSON_ENVTEST_URL:-$releases/$release/$release-linux-$arch.tar.gz}
+
+  have curl || need_packages curl ca-certificates
+  note "downloading $url"
+  # Unpacked aside, so that an interrupted run leaves nothing that looks installed.
+  local draft=$folder.draft
+  rm -rf "$draft"
+  mkdir -p "$draft"
+  curl -fsSL --retry 2 -o "$draft/archive" "$url" ||
+    die "could not download it; set KUBEBUILDER_ASSETS to a folder with etcd, kube-apiserver and kubectl"
+  sha512sum --check --status <<<"${KEELSON_ENVTEST_SHA512:-$digest}  $draft/archive" ||
+    die "$url does not have the expected SHA-512"
+  tar -xzf "$draft/archive" -C "$draft" --no-same-owner
+  rm -rf "$folder"
+  mv "$draft/controller-tools/envtest" "$folder"
+  rm -rf "$draft"
+}
+
+holds_control_plane() { [[ -x $1/etcd && -x $1/kube-apiserver && -x $1/kubectl ]]; }
+
+# Puts etcd, kube-apiserver and kubectl on PATH, taking them from where the test kit would.
+need_control_plane() {
+  local cached=$KEELSON_CACHE/control-plane
+  if [[ -n ${KUBEBUILDER_ASSETS:-} ]] && holds_control_plane "$KUBEBUILDER_ASSETS"; then
+    KUBEBUILDER_ASSETS=$(realpath "$KUBEBUILDER_ASSETS")
+    PATH=$KUBEBUILDER_ASSETS:$PATH
+    return
+  fi
+  if have etcd && have kube-apiserver && have kubectl; then return; fi
+  if ! holds_control_plane "$cached/bin" && conda_program >/dev/null; then
+    conda_create "$cached" kubernetes-server=1.34 kubernetes-client=1.34 etcd ||
+      note "conda-forge did not supply the control plane"
+  fi
+  holds_control_plane "$cached/bin" || install_envtest "$cached/bin"
+  PATH=$cached/bin:$PATH
+}
+
+# Only the one program is taken from the package, which would otherwise start a Prometheus server.
+need_promtool() {
+  local folder=$KEELSON_CACHE/tools/bin
+  if have promtool || [[ -x $folder/promtool ]] || ! is_debian_12; then return; fi
+  note "fetching promtool from the prometheus package"
+  mkdir -p "$folder"
+  (
+    cd "$folder" || exit
+    if ! apt-get download prometheus >/dev/null 2>&1; then
+      quietly as_root apt-get update
+      quietly apt-get download prometheus
+    fi
+    dpkg-deb --fsys-tarfile prometheus_*.deb | tar -xO ./usr/bin/promtool >promtool
+    chmod +x promtool
+    rm prometheus_*.deb
+  )
+}
+
+need_test_tools() {
+  need_packages openssl curl jq
+  need_promtool
+  need_control_plane
+}

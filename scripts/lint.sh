@@ -1,0 +1,116 @@
+# shellcheck shell=bash
+# ./dev lint [--fix-format] [PATH...]
+source scripts/lib/all.sh
+
+# Imports point one way, and the shipped loops prove the library by using only its public headers.
+check_layers() {
+  local -A may_include=(
+    [include]='' [examples]='' [bench]=''
+    [src/model]=model [src/net]='model|net' [src/actors]='model|net|actors'
+    [src/testkit]=testkit [src/pki]=pki [src/cloud]='pki|cloud' [src/loops]='pki|cloud|loops'
+  )
+  local folder status=0 include='#include ["<](\.\./)*(src/)?'
+  for folder in "${!may_include[@]}"; do
+    [[ -d $folder ]] || continue
+    if grep -rnE "$include(model|net|actors|testkit|pki|cloud|loops|app)/" "$folder" |
+      grep -vE "$include(${may_include[$folder]:-none})/"; then
+      echo "$folder may not include that private header" >&2
+      status=1
+    fi
+  done
+  if grep -rn '<keelson/detail/' src/loops src/cloud; then status=1; fi
+  return $status
+}
+
+# The macros and third-party include paths of the real build.
+compile_flags() {
+  printf '%s\n' -std=c++20 -w -Iinclude -Isrc -Itests -I.
+  jq -r '.[].command | scan(" (-D[A-Za-z0-9_]+(?:=[0-9]+)?|-isystem [^ ]+)(?= )") | .[0] | sub(" "; "")' \
+    build/compile_commands.json | sort -u
+  # Those that stand for a path or a version: the text makes no difference here.
+  jq -r '.[].command | scan(" (-D[A-Za-z0-9_]+)=[\\\\\"]") | .[0] + "=\"text\""' \
+    build/compile_commands.json | sort -u
+}
+
+# Parsing Boost is most of clang-tidy's time, so a folder's files are checked as one unit. Each
+# program's main function gets a unit to itself.
+write_units() {
+  local file unit
+  for file; do
+    unit=${file%/*}
+    if grep -q '^int main(' "$file"; then unit=$file; fi
+    unit=$units/${unit//\//-}.unit.cpp
+    if [[ $file == tests/* && ! -f $unit ]]; then echo '#include "tests/support/pch.hpp"' >"$unit"; fi
+    echo "#include \"$file\"" >>"$unit"
+  done
+}
+
+# tidy_unit UNIT: prints its findings, which are kept under a digest of all that they depend on.
+tidy_unit() {
+  local unit=$1 word inputs=() result
+  for word in $(clang-22 -MM -MG -nostdinc -nostdinc++ "${flags[@]}" "$unit" 2>/dev/null); do
+    if [[ -f $word && $word != "$unit" ]]; then inputs+=("$word"); fi
+  done
+  ((${#inputs[@]})) || die "could not list what $unit includes"
+  result=$results/$({ echo "$setup" && cat "$unit" && sha256sum "${inputs[@]}"; } | sha256sum | cut -c1-40)
+  if [[ ! -f $result ]]; then
+    local config=.clang-tidy status=0
+    if grep -qE '^#include "tests/|_test\.cpp"' "$unit"; then config=$test_config; fi
+    clang-tidy-22 --quiet "--config-file=$config" "$unit" -- "${flags[@]}" >"$unit.log" 2>&1 || status=$?
+    ((status <= 1)) || die "clang-tidy stopped with status $status on $(basename "$unit")"
+    if ((status == 0)); then : >"$unit.log"; fi
+    sed -E "/ generated\.$/d; s|^($PWD/)?(\./)?||" "$unit.log" >"$result.$$"
+    mv "$result.$$" "$result"
+  fi
+  cp "$result" "$unit.found"
+}
+
+check_tidy() {
+  need_toolchain
+  [[ -f build/compile_commands.json ]] || configure build
+  units=$(mktemp -d) results=$KEELSON_CACHE/tidy
+  trap 'rm -rf "$units"' EXIT
+  mkdir -p "$results"
+  find "$results" -type f -mtime +30 -delete
+  mapfile -t flags < <(compile_flags)
+
+  # Tests keep the checks that find bugs, and are spared those of style.
+  test_config=$units/tests.yaml
+  clang-tidy-22 --config-file=.clang-tidy "--checks=$(grep -v '^#' tests/unchecked.txt | paste -sd,)" \
+    --dump-config >"$test_config"
+  setup=$({ clang-tidy-22 --version | grep version && echo "${flags[*]}" && cat .clang-tidy tests/unchecked.txt; } | sha256sum)
+
+  write_units "$@"
+  local unit limit
+  limit=$(parallel_jobs)
+  for unit in "$units"/*.unit.cpp; do
+    while (($(jobs -pr | wc -l) >= limit)); do wait -n || true; done
+    tidy_unit "$unit" &
+  done
+  wait
+  for unit in "$units"/*.unit.cpp; do [[ -f $unit.found ]] || return 1; done
+
+  # A finding in a header comes from every unit that includes it, and is shown once.
+  ! cat "$units"/*.found | awk '/ (error|warning): / { repeat = seen[$0]++ } !repeat' | grep .
+}
+
+format=(--dry-run -Werror)
+if [[ ${1:-} == --fix-format ]]; then
+  format=(-i)
+  shift
+fi
+for path; do [[ -e $path ]] || die "there is no $path in the checkout"; done
+mapfile -t files < <(project_files "${@:-.}" | grep -v '^cmake/')
+mapfile -t sources < <(printf '%s\n' "${files[@]}" | grep -E '\.[ch]pp$')
+mapfile -t scripts < <(printf '%s\n' "${files[@]}" | grep -E '\.sh$|^dev$|^\.ci/run$')
+need_packages clang-format-22 clang-tidy-22 clang-22 shellcheck jq
+
+failed=()
+check_layers || failed+=(layers)
+if ((${#scripts[@]})); then shellcheck --external-sources "${scripts[@]}" || failed+=(shellcheck); fi
+if ((${#sources[@]})); then
+  clang-format-22 "${format[@]}" "${sources[@]}" || failed+=(clang-format)
+  check_tidy "${sources[@]}" || failed+=(clang-tidy)
+fi
+((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
+note "lint passed: ${#sources[@]} C++ files and ${#scripts[@]} scripts"
