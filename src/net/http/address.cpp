@@ -19,8 +19,8 @@ using IpBytes = std::array<unsigned char, 16>;
 constexpr unsigned mapped_prefix_bits = 96;
 
 std::optional<IpBytes> parse_ip(std::string_view text) {
-  const std::string v6 = text.find(':') == std::string_view::npos ? fmt::format("::ffff:{}", text)
-                                                                  : std::string{text};
+  const std::string v6 =
+      text.find(':') == std::string_view::npos ? fmt::format("::ffff:{}", text) : std::string{text};
   if (text.find_first_of(".:") == std::string_view::npos) return std::nullopt;
   IpBytes bytes{};
   if (::inet_pton(AF_INET6, v6.c_str(), bytes.data()) != 1) return std::nullopt;
@@ -39,7 +39,8 @@ bool in_network(const IpBytes& ip, std::string_view cidr) {
   const auto network = parse_ip(cidr.substr(0, slash));
   const auto length = parse_small_number(cidr.substr(slash + 1));
   if (!network || !length) return false;
-  const unsigned bits = *length + (cidr.find(':') == std::string_view::npos ? mapped_prefix_bits : 0);
+  const unsigned bits =
+      *length + (cidr.find(':') == std::string_view::npos ? mapped_prefix_bits : 0);
   if (bits > ip.size() * 8) return false;
   for (unsigned bit = 0; bit < bits; ++bit) {
     const auto differing = static_cast<unsigned>(ip.at(bit / 8) ^ network->at(bit / 8));
@@ -81,7 +82,9 @@ std::string with_scheme(std::string_view text, std::string_view scheme) {
 }
 
 std::optional<HostPort> address_of(const boost::urls::url_view& url, std::uint16_t usual_port) {
-  const HostPort address{url.host_address(), url.port().empty() ? usual_port : url.port_number()};
+  // Boost 1.81's port_number() wraps round.
+  const auto port = url.port().empty() ? usual_port : parse_small_number(url.port());
+  const HostPort address{url.host_address(), port.value_or(0)};
   const bool plain = std::ranges::all_of(address.host, [](char c) { return c > ' ' && c < 0x7f; });
   if (address.host.empty() || address.port == 0 || !plain) return std::nullopt;
   return address;
@@ -140,8 +143,9 @@ Result<HostPort> parse_host_port(std::string_view text) {
   const auto port = parse_small_number(text.substr(colon + 1));
   if (colon == std::string_view::npos || !port ||
       (!bracketed && host.find(':') != std::string_view::npos)) {
-    return Error{Errc::bad_input,
-                 fmt::format("\"{}\" is not an address such as 127.0.0.1:8080 or [::1]:8080", text)};
+    return Error{
+        Errc::bad_input,
+        fmt::format("\"{}\" is not an address such as 127.0.0.1:8080 or [::1]:8080", text)};
   }
   return HostPort{std::string{host}, *port};
 }

@@ -4,6 +4,8 @@
 #include <keelson/testkit/runner.hpp>
 #include <keelson/testkit/temp_dir.hpp>
 
+#include <fmt/format.h>
+
 #include <atomic>
 #include <mutex>
 #include "support/check.hpp"
