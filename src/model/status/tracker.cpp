@@ -24,6 +24,8 @@ Tracker::Tracker(const std::vector<StatusTarget>& targets, TrackerOptions option
     Row& row = rows_.emplace_back(Row{.target = target, .verdict = not_read_yet()});
     row.target.kind.version = "*";
     row.key = target.key;
+    if (row.key.ns.empty()) row.key.ns = options_.default_ns;
+    if (target.cluster_scoped) row.key.ns.clear();
   }
 }
 
@@ -119,7 +121,10 @@ std::map<Scope, Interest> Tracker::scopes() const {
     for (Scope& scope : explaining_scopes(row)) needed.insert(std::move(scope));
   }
   auto scopes = possible_scopes();
-  std::erase_if(scopes, [&](const auto& entry) { return !needed.contains(entry.first); });
+  const std::set<Kind> unserved = unserved_kinds();
+  std::erase_if(scopes, [&](const auto& entry) {
+    return !needed.contains(entry.first) || unserved.contains(entry.first.kind);
+  });
   return scopes;
 }
 
