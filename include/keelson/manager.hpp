@@ -102,13 +102,16 @@ class Manager {
 
   /// Runs on the caller's executor, with one thread or many, until `stop` or cancellation. Each
   /// controller starts once its own watches have synced. On the way out, running reconciles get
-  /// the grace period to finish, and only then is the Lease released. A manager runs once.
+  /// the grace period to finish, and only then is the Lease released. A manager runs once,
+  /// and its `run` must have returned before the executor's context is destroyed.
   ///
   /// Errors: `bad_input` for wrong options or credentials; `not_leader` if the Lease was lost, on
   /// which the process should exit; `timed_out` if work outlasted the grace period, in which case
   /// the Lease is left to expire; `cancelled`, which skips the grace period; a task's error.
   [[nodiscard]] Task<Result<void>> run() const;
   void stop() const;
+  /// Whether it has begun to stop, for whatever reason.
+  [[nodiscard]] bool stopping() const;
 
   [[nodiscard]] ManagerStatus status() const;
   [[nodiscard]] const ManagerOptions& options() const;

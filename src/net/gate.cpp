@@ -55,7 +55,8 @@ struct Gate::State {
     if (ended) resume(std::move(*ended), outcome);
   }
 
-  static void enlist(const std::shared_ptr<State>& state, Handler handler, Alarm* alarm,
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the waiter may end before this returns.
+  static void enlist(std::shared_ptr<State> state, Handler handler, Alarm* alarm,
                      TimePoint deadline) {
     const std::scoped_lock lock{state->mutex};
     const std::uint64_t id = state->next_id++;

@@ -43,6 +43,8 @@ class WriteScope {
 
   /// Whether a write may start at this instant.
   [[nodiscard]] virtual Result<void> admit() const = 0;
+  /// Has the transport ask that at the last moment. The scope must outlive the request.
+  void guard(HttpRequest& request) const;
   /// Hears how every write ended.
   virtual void wrote(const Target& target, WriteKind kind, const Result<std::string>& reply) = 0;
 

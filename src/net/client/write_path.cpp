@@ -43,10 +43,9 @@ const std::string& WritePath::field_manager(const WriteOptions& options) const {
   return options.field_manager.empty() ? core->options.field_manager : options.field_manager;
 }
 
-void WritePath::guard(HttpRequest& request) const {
-  if (!scope) return;
-  request.admit = [gatekeeper = scope, own = std::move(request.admit)] {
-    auto admitted = gatekeeper->admit();
+void WriteScope::guard(HttpRequest& request) const {
+  request.admit = [this, own = std::move(request.admit)] {
+    auto admitted = admit();
     return admitted && own ? own() : admitted;
   };
 }
@@ -71,7 +70,7 @@ Task<Result<std::string>> WritePath::send(Write write) const {
   } else if (core->options.dry_run) {
     reply = co_await rehearse(core.get(), &write, std::move(request));
   } else {
-    guard(request);
+    if (scope) scope->guard(request);
     reply =
         co_await catch_cancellation(core->channel.send(std::move(request), write.options.retry));
     if (scope) scope->wrote(write.target, write.kind, reply);

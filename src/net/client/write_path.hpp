@@ -21,8 +21,6 @@ struct WritePath {
 
   [[nodiscard]] Task<Result<std::string>> send(Write write) const;
   [[nodiscard]] const std::string& field_manager(const WriteOptions& options) const;
-  /// Has the transport ask the scope, at the last moment, whether `request` may start.
-  void guard(HttpRequest& request) const;
 };
 
 }  // namespace keelson::detail

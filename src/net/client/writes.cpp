@@ -205,7 +205,7 @@ ReplyText send_raw(WritePath path, HttpRequest request) {
           {{"method", std::string{to_string(request.method)}}, {"path", request.target}});
       co_return std::string{};
     }
-    path.guard(request);
+    if (path.scope) path.scope->guard(request);
   }
   co_return co_await path.core->channel.send(std::move(request));
 }

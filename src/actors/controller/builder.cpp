@@ -1,0 +1,100 @@
+#include <keelson/controller.hpp>
+#include "actors/cache/cache_state.hpp"
+#include "actors/controller/control_loop.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace keelson {
+namespace detail {
+namespace {
+
+void add_source(LoopPlan& plan, Kind kind, Watch watch, Source source) {
+  source.informer = CacheAccess::informer(plan.cache.watch(std::move(kind), std::move(watch)));
+  source.informer->declare(source.predicate.pointers);
+  plan.sources.push_back(std::move(source));
+}
+
+}  // namespace
+
+Informer* LoopPlan::primary() const {
+  if (sources.empty() || sources.front().role != Source::Role::primary) return nullptr;
+  return sources.front().informer.get();
+}
+
+Result<void> LoopPlan::check() const {
+  const auto wrong = [this](const char* cause) {
+    return Error{Errc::bad_input, cause}.during("controller " + name);
+  };
+  if (name.empty()) return Error{Errc::bad_input, "a controller has no name"};
+  if (!by_key && !by_entry) return wrong("it has no reconciler: finish it with reconcile()");
+  if (primary() == nullptr &&
+      (by_entry || std::ranges::count(sources, Source::Role::owned, &Source::role) > 0)) {
+    return wrong("with no kind of its own, it can own nothing and its reconciler must take a Key");
+  }
+  if (std::ranges::any_of(sources, [](const Source& one) {
+        return one.role == Source::Role::mapped && !one.mapper;
+      })) {
+    return wrong("watches() was given no mapper");
+  }
+  if (options.concurrency == 0) return wrong("its concurrency must be at least 1");
+  if (options.deadline <= Duration::zero()) return wrong("its deadline must be positive");
+  if (options.resync && *options.resync <= Duration::zero())
+    return wrong("its resync period must be positive");
+  if (options.backoff.first <= Duration::zero() ||
+      options.backoff.longest < options.backoff.first) {
+    return wrong("its first back-off must be positive, and no more than its longest");
+  }
+  return {};
+}
+
+ControllerOptions& LoopBuilder::settings() const { return loop_->plan().options; }
+
+void LoopBuilder::filter(Predicate predicate) const {
+  LoopPlan& plan = loop_->plan();
+  if (plan.primary() == nullptr)
+    throw std::logic_error{"controller " + plan.name + " has no kind for when() to filter"};
+  plan.primary()->declare(predicate.pointers);
+  Predicate& current = plan.sources.front().predicate;
+  current = current.test ? std::move(current) && std::move(predicate) : std::move(predicate);
+}
+
+void LoopBuilder::add_owned(Kind kind, Watch watch, Predicate predicate) const {
+  add_source(loop_->plan(), std::move(kind), std::move(watch),
+             {.role = Source::Role::owned, .predicate = std::move(predicate)});
+}
+
+void LoopBuilder::add_mapped(Kind kind, Mapper mapper, Watch watch, Predicate predicate) const {
+  add_source(loop_->plan(), std::move(kind), std::move(watch),
+             {.role = Source::Role::mapped,
+              .predicate = std::move(predicate),
+              .mapper = std::move(mapper)});
+}
+
+void LoopBuilder::add_read(Kind kind, Watch watch) const {
+  add_source(loop_->plan(), std::move(kind), std::move(watch), {.role = Source::Role::read});
+}
+
+void LoopBuilder::set_key_reconciler(Reconciler reconciler) const {
+  loop_->plan().by_key = std::move(reconciler);
+  loop_->plan().by_entry = nullptr;
+}
+
+void LoopBuilder::set_entry_reconciler(EntryReconciler reconciler) const {
+  loop_->plan().by_entry = std::move(reconciler);
+  loop_->plan().by_key = nullptr;
+}
+
+Task<Result<Next>> undecodable(Error error) { co_return error.permanent(); }
+
+}  // namespace detail
+
+void Controller::wake(Key key, std::string why) const {
+  loop_->wake(std::move(key), std::move(why));
+}
+
+void Controller::set_concurrency(std::size_t limit) const { loop_->set_concurrency(limit); }
+
+ControllerStatus Controller::status() const { return loop_->status(); }
+
+}  // namespace keelson

@@ -1,0 +1,89 @@
+#pragma once
+#include <keelson/actor.hpp>
+#include "actors/controller/routing.hpp"
+#include "actors/controller/worker_pool.hpp"
+
+namespace keelson::detail {
+
+/// What a `ControllerBuilder` describes.
+struct LoopPlan {
+  std::string name;
+  Cache cache;
+  ControllerOptions options;
+  std::vector<Source> sources;  ///< The primary one, if there is one, is first.
+  Reconciler by_key;
+  std::function<Task<Result<Next>>(const Ref<Entry>&, Context)> by_entry;
+
+  [[nodiscard]] Informer* primary() const;
+  /// Errors: `bad_input`.
+  [[nodiscard]] Result<void> check() const;
+};
+
+/// One control loop: the actor that turns changes and wakes into keys, and keys into reconciles.
+class ControlLoop {
+ public:
+  ControlLoop(LoopPlan plan, std::shared_ptr<Clock> clock);
+
+  /// Throws `std::logic_error` once it has been connected.
+  [[nodiscard]] LoopPlan& plan();
+
+  // The manager calls these, in this order.
+  /// Subscribes to its sources, before the cache runs.
+  void connect(const Services& services, Readers reader);
+  /// On a strand of its own: waits for `go` and its caches, and works until `drain`.
+  [[nodiscard]] Task<Result<void>> run(Gate go);
+  /// Starts no more reconciles, and has `run` return once the running ones have.
+  void drain();
+  /// Lets go of the connections and the reconciler, which may hold this loop's own address.
+  void disconnect();
+
+  // Any thread may call these at any time.
+  void wake(Key key, std::string why) const;
+  void set_concurrency(std::size_t limit);
+  [[nodiscard]] ControllerStatus status() const;
+  /// How long its strand has gone without taking a turn that was due.
+  [[nodiscard]] Duration stalled_for() const;
+  [[nodiscard]] const std::string& name() const { return plan_.name; }
+
+ private:
+  struct Count {
+    TimePoint when;
+    std::uint64_t reconciles = 0;
+  };
+
+  Task<Result<void>> wait_to_start(Gate go);
+  Task<Result<Next>> reconcile(std::shared_ptr<Run> run) const;
+  Task<Result<Next>> reconcile_after_writes(std::shared_ptr<Run> run) const;
+  void post_backlog(std::size_t source) const;
+  void handle(LoopMessage message);
+  void route(const Routed& routed);
+  void add(Key key, Priority priority, const Cause& cause, bool new_object = false);
+  void remind(TimePoint when);
+  void tick();
+
+  LoopPlan plan_;
+  std::shared_ptr<Clock> clock_;
+  Actor<LoopMessage> actor_;
+  TaskGroup waiting_;
+  std::shared_ptr<std::atomic<bool>> listening_ = std::make_shared<std::atomic<bool>>(false);
+  std::atomic<bool> connected_ = false;
+  std::atomic<bool> draining_ = false;
+  std::atomic<std::size_t> limit_ = 0;  // 0 until it is set or the loop is connected.
+  std::atomic<TimePoint> next_chores_ = TimePoint::max();
+
+  std::shared_ptr<Workplace> workplace_;
+  std::optional<LoopBoard> board_;
+  std::array<Count, 2> counts_;  // At the last two rounds of chores; under the board's lock.
+  std::optional<LoopMetrics> metrics_;
+  std::shared_ptr<void> scrape_hook_;
+
+  // Only the strand touches these.
+  Ref<Resource> primary_resource_;
+  std::optional<WorkerPool> workers_;
+  std::unique_ptr<Alarm> alarm_;
+  TimePoint alarm_at_ = TimePoint::max();
+  TimePoint next_resync_ = TimePoint::max();
+  std::array<Cause, 4> own_causes_;
+};
+
+}  // namespace keelson::detail

@@ -1,0 +1,77 @@
+#pragma once
+#include <keelson/sync.hpp>
+#include "actors/controller/loop_metrics.hpp"
+#include "actors/controller/run.hpp"
+
+#include <boost/asio/cancellation_signal.hpp>
+
+#include <atomic>
+#include <list>
+#include <mutex>
+
+namespace keelson::detail {
+
+/// A controller's queue and counts. Only its strand changes them. The lock is there so that their
+/// state can be reported from elsewhere, which matters most when that strand is stuck.
+struct LoopBoard {
+  explicit LoopBoard(const ControllerOptions& options)
+      : queue(options.backoff, options.fair_queue) {}
+
+  mutable std::mutex mutex;
+  WorkQueue queue;
+  std::uint64_t reconciles = 0;
+  std::uint64_t errors = 0;
+};
+
+/// Runs ready keys on one strand, never more at once than the limit. Workers are coroutines that
+/// are made as needed and then kept, so that a reconcile costs no spawn and no timer of its own.
+class WorkerPool {
+ public:
+  struct Setup {
+    Executor strand;
+    std::shared_ptr<Workplace> workplace;
+    LoopBoard* board = nullptr;
+    const LoopMetrics* metrics = nullptr;
+    /// These two are set from other threads, and take effect without waiting for the mailbox.
+    const std::atomic<std::size_t>* limit = nullptr;
+    const std::atomic<bool>* draining = nullptr;
+    std::function<Task<Result<Next>>(std::shared_ptr<Run>)> reconcile;
+    /// Asks for `cancel_overdue` and the queue's delays to be looked at by this time.
+    std::function<void(TimePoint)> remind;
+  };
+
+  explicit WorkerPool(Setup setup);
+
+  /// Starts on ready keys, if there is room.
+  void dispatch();
+  /// Cancels the reconciles that are past their deadline, and gives the next deadline.
+  std::optional<TimePoint> cancel_overdue(TimePoint now);
+  /// Once draining, waits for the running reconciles. Cancelling this cancels them, and still
+  /// waits.
+  [[nodiscard]] Task<Result<void>> join();
+
+ private:
+  struct Worker {
+    boost::asio::cancellation_signal signal;
+    Gate wake;
+    std::optional<TimePoint> deadline;  ///< Set while it runs a key.
+    bool overdue = false;
+  };
+
+  [[nodiscard]] bool can_start() const;
+  void hire();
+  Task<void> work(Worker* worker);
+  WorkQueue::Item* take(Worker& worker);
+  Task<Result<Next>> attempt(const WorkQueue::Item* item);
+  void finish(Worker& worker, WorkQueue::Item& item, Result<Next> outcome);
+  void log_failure(const WorkQueue::Item& item, const Error& error) const;
+
+  Setup setup_;
+  std::list<Worker> workers_;
+  std::vector<Worker*> idle_;
+  bool waking_ = false;
+  bool aborted_ = false;
+  Gate all_gone_;
+};
+
+}  // namespace keelson::detail

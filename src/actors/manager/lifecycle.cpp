@@ -1,0 +1,216 @@
+#include "actors/cache/cache_state.hpp"
+#include "actors/manager/manager_state.hpp"
+#include "actors/operations.hpp"
+#include "net/coroutine.hpp"
+
+#include <boost/asio/this_coro.hpp>
+
+#include <set>
+
+namespace keelson::detail {
+namespace {
+
+/// A task's writes share a small pool, as a controller's share one of its concurrency's size.
+constexpr std::size_t task_connections = 4;
+
+Result<void> check_declarations(const ManagerState& state) {
+  if (state.options.name.empty()) return Error{Errc::bad_input, "the manager has no name"};
+  std::set<std::string> names;
+  for (const auto& loop : state.loops) {
+    if (auto checked = loop->plan().check(); !checked) return checked;
+    if (!names.insert(loop->name()).second)
+      return Error{Errc::bad_input, "two controllers are called " + loop->name()};
+  }
+  for (const auto& informer : CacheAccess::state(state.cache).informers) {
+    for (const std::string& ns : informer->watch().namespaces) {
+      if (auto checked = check_segment("namespace", ns); !checked) return checked;
+    }
+  }
+  return state.options.election ? check_election(*state.options.election) : Result<void>{};
+}
+
+Result<Client> connect_client(const ManagerState& state, const Executor& executor) {
+  const ManagerOptions& options = state.options;
+  ClientOptions settings{.field_manager = options.name,
+                         .timeout = options.request_timeout,
+                         .dry_run = options.dry_run,
+                         .log = options.log,
+                         .metrics = options.metrics,
+                         .clock = options.clock};
+  if (const auto* cluster = std::get_if<ClusterConfig>(&state.server)) {
+    return Client::create(executor, *cluster, std::move(settings));
+  }
+  return Client{std::get<std::shared_ptr<Transport>>(state.server), std::move(settings)};
+}
+
+/// Starts a manager's parts in order and stops them in the reverse order. It lives on one strand.
+class Lifecycle {
+ public:
+  Lifecycle(ManagerState& state, Executor strand, Client client)
+      : state_(&state),
+        strand_(std::move(strand)),
+        services_{.client = std::move(client),
+                  .events = EventRecorder{state.identity, state.options.log, state.options.clock},
+                  .pool = std::make_shared<OffloadPool>(state.options.offload_threads > 0
+                                                            ? state.options.offload_threads
+                                                            : usable_cpus()),
+                  .informers = CacheAccess::state(state.cache).informers,
+                  .admit = [tenure = state.tenure] {
+                    return tenure ? tenure->admit() : Result<void>{};
+                  }} {}
+
+  Task<Result<void>> run() {
+    connect_loops();
+    const auto watch_metrics = export_watch_metrics(state_->options.metrics, state_->cache);
+    if (const ManagerOptions& options = state_->options; !options.listen.empty()) {
+      start(servers_, strand_,
+            serve_operations(
+                options.listen, options.metrics, [state = state_] { return state->status(); },
+                options.log));
+      std::ignore = co_await yield();  // It binds first, so that a busy port stops all else.
+    }
+    if (!failure_) start_parts();
+    if (auto waited = co_await state_->stopping.wait(); !waited) fail(waited.error());
+    co_await shut_down();
+    co_return failure_ ? Result<void>{*failure_} : Result<void>{};
+  }
+
+ private:
+  void connect_loops() {
+    CacheState& cache = CacheAccess::state(state_->cache);
+    cache.field_managers = {state_->options.name};
+    for (std::size_t index = 0; index < state_->loops.size(); ++index) {
+      cache.field_managers.push_back(state_->loops[index]->plan().options.field_manager);
+      state_->loops[index]->connect(services_, Readers{1} << (index % 32));
+    }
+    cache.freeze();
+  }
+
+  void start_parts() {
+    const ManagerOptions& options = state_->options;
+    options.log.info(
+        options.dry_run ? "starting a dry run: nothing will be changed" : "starting",
+        {{"manager", options.name}, {"controllers", std::to_string(state_->loops.size())}});
+    for (const ManagedTask& task : state_->tasks) {
+      start(task.phase == Phase::always ? servers_ : leading_tasks_, new_strand(strand_),
+            run_task(&task));
+    }
+    start(caches_, strand_, state_->cache.run(services_.client));
+    start(events_, new_strand(strand_), services_.events.run(context_for("events").client()));
+    for (const auto& loop : state_->loops)
+      start(loops_, new_strand(strand_), loop->run(state_->elected));
+    if (!state_->tenure || !options.election) return state_->elected.open();
+
+    ElectionOptions election = *options.election;
+    election.identity = state_->identity;
+    if (election.ns.empty()) election.ns = services_.client.default_namespace();
+    if (election.name.empty()) election.name = options.name;
+    elector_.emplace(services_.client, std::move(election), state_->tenure, state_->elected);
+    start(election_, new_strand(strand_), elector_->run());
+  }
+
+  Task<void> shut_down() {
+    if (!failure_) state_->options.log.info("stopping");
+    for (const auto& loop : state_->loops) loop->drain();
+    const Duration grace = state_->options.grace_period;
+    const auto drained = co_await with_timeout(grace, finish_work(), state_->options.clock);
+    if (drained.is(Errc::timed_out)) {
+      fail({Errc::timed_out,
+            "work was still running " + format_duration(grace) + " after the stop"});
+    } else if (!drained) {
+      fail(drained.error());
+    }
+    services_.events.stop();
+    if (!drained || abandon_lease_) events_.cancel();
+    std::ignore = co_await events_.join();
+    if (elector_ && drained && !abandon_lease_) {
+      elector_->resign();
+    } else {
+      election_.cancel();
+    }
+    std::ignore = co_await election_.join();
+    if (state_->tenure) state_->tenure->end();
+    for (const TaskGroup* group : {&caches_, &servers_}) {
+      group->cancel();
+      std::ignore = co_await group->join();
+    }
+  }
+
+  /// Reconciles may be sending to a task, so the tasks outlast them.
+  Task<Result<void>> finish_work() {
+    const auto loops = co_await loops_.join();
+    leading_tasks_.cancel();
+    const auto tasks = co_await leading_tasks_.join();
+    co_return loops ? tasks : loops;
+  }
+
+  [[nodiscard]] Context context_for(const std::string& name) const {
+    auto workplace = std::make_shared<Workplace>(
+        name, services_, ControllerOptions{.concurrency = task_connections});
+    return ContextAccess::context(std::make_shared<Run>(std::move(workplace), Key{}, 0));
+  }
+
+  Task<Result<void>> run_task(const ManagedTask* task) const {
+    if (task->phase == Phase::leading) {
+      for (const auto& informer : services_.informers) {
+        if (auto synced = co_await informer->synced().wait(); !synced) co_return synced;
+      }
+      if (auto elected = co_await state_->elected.wait(); !elected) co_return elected;
+    }
+    co_return co_await task->body(context_for(task->name));
+  }
+
+  void start(const TaskGroup& group, Executor strand, Task<Result<void>> part) {
+    if (strand != strand_) part = run_on(std::move(strand), std::move(part));
+    group.spawn(strand_, supervise(std::move(part)));
+  }
+
+  Task<Result<void>> supervise(Task<Result<void>> part) {
+    Result<void> outcome;
+    try {
+      outcome = co_await std::move(part);
+    } catch (...) {
+      outcome = error_from_exception(std::current_exception());
+    }
+    if (!outcome && !outcome.is(Errc::cancelled)) fail(outcome.error());
+    co_return Result<void>{};
+  }
+
+  void fail(const Error& error) {
+    if (!failure_) failure_ = error;
+    state_->stopping.open();
+    // With the Lease lost or the caller gone, there is no grace.
+    if (error.code != Errc::not_leader && error.code != Errc::cancelled) return;
+    abandon_lease_ = true;
+    for (const auto& loop : state_->loops) loop->drain();
+    loops_.cancel();
+    leading_tasks_.cancel();
+  }
+
+  ManagerState* state_;
+  Executor strand_;
+  Services services_;
+  std::optional<Elector> elector_;
+  TaskGroup servers_, caches_, events_, election_, leading_tasks_, loops_;
+  std::optional<Error> failure_;
+  bool abandon_lease_ = false;
+};
+
+}  // namespace
+
+Task<Result<void>> run_manager(std::shared_ptr<ManagerState> state) {
+  if (state->started.exchange(true)) co_return Error{Errc::bad_input, "a manager runs only once"};
+  if (auto checked = check_declarations(*state); !checked) co_return checked;
+  const Executor strand = co_await boost::asio::this_coro::executor;
+  auto client = connect_client(*state, strand);
+  if (!client) co_return client.error();
+
+  Lifecycle lifecycle{*state, strand, std::move(*client)};
+  auto outcome = co_await lifecycle.run();
+  // What belongs to the executor goes now, since the manager may outlive it.
+  for (const auto& loop : state->loops) loop->disconnect();
+  state->tasks.clear();
+  co_return outcome;
+}
+
+}  // namespace keelson::detail

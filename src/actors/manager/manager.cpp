@@ -1,0 +1,95 @@
+#include <keelson/manager.hpp>
+#include "actors/cache/cache_state.hpp"
+#include "actors/manager/manager_state.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+#include <boost/asio/this_coro.hpp>
+
+#include <random>
+#include <stdexcept>
+
+namespace keelson {
+namespace {
+
+using detail::ManagerState;
+
+/// Two processes on one host, or one restarted, must never pass for each other.
+std::string new_identity() {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  std::random_device random;
+  return fmt::format("{}_{:08x}{:08x}", host.data(), random(), random());
+}
+
+void require_unstarted(const ManagerState& state, const std::string& what) {
+  if (state.started) throw std::logic_error{what + " was added after run()"};
+}
+
+Task<Result<void>> run_on_own_strand(std::shared_ptr<ManagerState> state) {
+  const Executor executor = co_await boost::asio::this_coro::executor;
+  co_return co_await run_on(new_strand(executor), detail::run_manager(std::move(state)));
+}
+
+}  // namespace
+
+ManagerState::ManagerState(Server way_in, ManagerOptions settings)
+    : server(std::move(way_in)),
+      options(std::move(settings)),
+      identity(options.election && !options.election->identity.empty() ? options.election->identity
+                                                                       : new_identity()),
+      cache({.namespaces = options.namespaces, .tuning = options.watch_tuning}) {
+  if (options.election && !options.dry_run) tenure = std::make_shared<Tenure>(options.clock);
+}
+
+ManagerState::~ManagerState() {
+  for (const auto& loop : loops) loop->disconnect();
+}
+
+Manager::Manager(ClusterConfig cluster, ManagerOptions options)
+    : state_(std::make_shared<ManagerState>(std::move(cluster), std::move(options))) {}
+
+Manager::Manager(std::shared_ptr<Transport> transport, ManagerOptions options)
+    : state_(std::make_shared<ManagerState>(std::move(transport), std::move(options))) {}
+
+std::shared_ptr<detail::ControlLoop> Manager::add_loop(std::string name, Kind kind, Watch watch) {
+  require_unstarted(*state_, "controller " + name);
+  detail::LoopPlan plan{.name = std::move(name), .cache = state_->cache};
+  if (kind != Kind{}) {
+    plan.sources.push_back({.informer = detail::CacheAccess::informer(
+                                this->watch(std::move(kind), std::move(watch)))});
+  }
+  return state_->loops.emplace_back(
+      std::make_shared<detail::ControlLoop>(std::move(plan), state_->options.clock));
+}
+
+ControllerBuilder<Object> Manager::control_keys(std::string name) {
+  return control(std::move(name), Kind{});
+}
+
+Store<Object> Manager::watch(Kind kind, Watch what) {
+  return state_->cache.watch(std::move(kind), std::move(what));
+}
+
+void Manager::add_task(std::string name, Phase phase,
+                       std::function<Task<Result<void>>(Context)> task) {
+  require_unstarted(*state_, "task " + name);
+  state_->tasks.push_back({std::move(name), phase, std::move(task)});
+}
+
+void Manager::add_readiness_check(std::string name, std::function<Result<void>()> check) {
+  require_unstarted(*state_, "check " + name);
+  state_->checks.push_back({std::move(name), std::move(check)});
+}
+
+Task<Result<void>> Manager::run() const { return run_on_own_strand(state_); }
+
+void Manager::stop() const { state_->stopping.open(); }
+
+bool Manager::stopping() const { return state_->stopping.is_open(); }
+
+ManagerStatus Manager::status() const { return state_->status(); }
+
+const ManagerOptions& Manager::options() const { return state_->options; }
+
+}  // namespace keelson

@@ -1,0 +1,100 @@
+#include "actors/manager/manager_state.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace keelson {
+namespace detail {
+namespace {
+
+/// Far longer than any turn on a healthy strand, even on a starved machine.
+constexpr std::chrono::minutes stall_limit{2};
+
+HealthCheck caches_check(const std::vector<WatchStatus>& watches) {
+  std::vector<std::string> problems;
+  for (const WatchStatus& watch : watches) {
+    // A cache that has synced stays ready through an outage: a restart would only lose it.
+    if (watch.synced && watch.phase != WatchPhase::absent) continue;
+    problems.push_back(fmt::format("waiting for {}: {}", watch.name,
+                                   watch.failure ? watch.failure_text : "listing"));
+  }
+  return {"caches", fmt::format("{}", fmt::join(problems, "; "))};
+}
+
+HealthCheck controllers_check(const std::vector<std::shared_ptr<ControlLoop>>& loops) {
+  for (const auto& loop : loops) {
+    if (const Duration stalled = loop->stalled_for(); stalled > stall_limit) {
+      return {"controllers",
+              fmt::format("{} has been blocked for {}", loop->name(), format_duration(stalled))};
+    }
+  }
+  return {"controllers", ""};
+}
+
+struct WatchSeries {
+  Gauge objects, bytes, synced, silence;
+  Counter events, relists, errors;
+
+  WatchSeries(const Metrics& metrics, const MetricLabels& labels)
+      : objects(metrics.gauge("keelson_watch_objects", "Objects in the cache.", labels)),
+        bytes(metrics.gauge("keelson_watch_bytes", "Memory that they take.", labels)),
+        synced(metrics.gauge("keelson_watch_synced", "1 once the first list is complete.", labels)),
+        silence(metrics.gauge("keelson_watch_silence_seconds",
+                              "Time since the server was last heard.", labels)),
+        events(metrics.counter("keelson_watch_events_total", "Changes received.", labels)),
+        relists(metrics.counter("keelson_watch_relists_total", "Lists after the first.", labels)),
+        errors(metrics.counter("keelson_watch_errors_total",
+                               "Failed requests and unreadable objects.", labels)) {}
+
+  void update(const WatchStatus& status) const {
+    objects.set(static_cast<double>(status.objects));
+    bytes.set(static_cast<double>(status.bytes));
+    synced.set(status.synced ? 1 : 0);
+    silence.set(status.seconds_since_contact);
+    events.add(static_cast<double>(status.events) - events.value());
+    relists.add(static_cast<double>(status.relists) - relists.value());
+    errors.add(static_cast<double>(status.errors) - errors.value());
+  }
+};
+
+}  // namespace
+
+ManagerStatus ManagerState::status() const {
+  ManagerStatus status{.name = options.name,
+                       .identity = identity,
+                       .dry_run = options.dry_run,
+                       .watches = cache.status()};
+  if (tenure) status.leadership = tenure->holds() ? Leadership::leading : Leadership::standby;
+  for (const auto& loop : loops) status.controllers.push_back(loop->status());
+  status.liveness.push_back(controllers_check(loops));
+  status.readiness.push_back(caches_check(status.watches));
+  if (!started) status.readiness.push_back({"manager", "it has not started"});
+  if (stopping.is_open()) status.readiness.push_back({"manager", "it is stopping"});
+  for (const ReadinessCheck& extra : checks) {
+    const auto outcome = extra.check();
+    status.readiness.push_back({extra.name, outcome ? "" : outcome.error().text()});
+  }
+  return status;
+}
+
+std::shared_ptr<void> export_watch_metrics(const Metrics& metrics, const Cache& cache) {
+  std::vector<WatchSeries> series;
+  for (const WatchStatus& watch : cache.status())
+    series.emplace_back(metrics, MetricLabels{{"watch", watch.name}});
+  return metrics.before_render([series = std::move(series), cache] {
+    const auto watches = cache.status();
+    for (std::size_t index = 0; index < series.size(); ++index)
+      series[index].update(watches[index]);
+  });
+}
+
+}  // namespace detail
+
+bool ManagerStatus::ready() const {
+  return std::ranges::all_of(readiness,
+                             [](const HealthCheck& check) { return check.problem.empty(); });
+}
+
+}  // namespace keelson

@@ -1,0 +1,95 @@
+#include <keelson/manager.hpp>
+#include <keelson/sync.hpp>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
+
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+namespace keelson {
+namespace {
+
+namespace asio = boost::asio;
+
+/// Beyond the grace period: time for cancelled work to return, and for the Lease to be released.
+constexpr std::chrono::seconds last_words{15};
+
+[[noreturn]] void quit_now(const Logger& log, std::string_view why) {
+  log.error(why);
+  std::_Exit(1);
+}
+
+/// Answers signals on the main thread, which does nothing else. So the process can be ended even
+/// when every other thread is blocked.
+class SignalDesk {
+ public:
+  SignalDesk(const Manager& manager, const RunOptions& options)
+      : manager_(&manager), options_(&options) {
+    if (options.on_hangup) signals_.add(SIGHUP);
+    listen();
+  }
+
+  void serve_until_closed() {
+    while (io_.run_one_for(std::chrono::seconds{1}), !io_.stopped()) {
+      const Duration limit = manager_->options().grace_period + last_words;
+      if (stopped_at_ && std::chrono::steady_clock::now() - *stopped_at_ > limit) {
+        quit_now(manager_->options().log,
+                 "exiting with work that would not stop; the Lease is left to expire");
+      }
+      // A manager that lost its Lease is stopping too, and must not linger.
+      if (!stopped_at_ && manager_->stopping()) stopped_at_ = std::chrono::steady_clock::now();
+    }
+  }
+
+  void close() { io_.stop(); }
+
+ private:
+  void listen() {
+    signals_.async_wait([this](const boost::system::error_code& aborted, int number) {
+      if (aborted) return;
+      if (number == SIGHUP) {
+        options_->on_hangup();
+      } else if (std::exchange(signalled_, true)) {
+        quit_now(manager_->options().log, "exiting at once on a second signal");
+      } else {
+        manager_->stop();
+      }
+      listen();
+    });
+  }
+
+  const Manager* manager_;
+  const RunOptions* options_;
+  asio::io_context io_{1};
+  asio::signal_set signals_{io_, SIGINT, SIGTERM};
+  bool signalled_ = false;
+  std::optional<TimePoint> stopped_at_;
+};
+
+}  // namespace
+
+int run_until_signal(const Manager& manager, const RunOptions& options) {
+  const std::size_t count = options.threads > 0 ? options.threads : usable_cpus();
+  SignalDesk desk{manager, options};
+  asio::io_context io{static_cast<int>(count)};
+  Result<void> outcome;
+  TaskGroup{}.spawn(new_strand(io.get_executor()), [&]() -> Task<Result<void>> {
+    outcome = co_await manager.run();
+    desk.close();
+    co_return Result<void>{};
+  });
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(count);
+    while (threads.size() < count) threads.emplace_back([&io] { io.run(); });
+    desk.serve_until_closed();
+  }
+  if (outcome) return 0;
+  if (outcome.is(Errc::bad_input)) return exit_with(outcome.error());
+  manager.options().log.error("the manager stopped", {{"error", outcome.error().text()}});
+  return 1;
+}
+
+}  // namespace keelson
