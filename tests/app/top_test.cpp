@@ -26,7 +26,7 @@ ManagerStatus troubled_manager() {
                        .errors = 5,
                        .per_second = 12.34,
                        .cached_objects = 1000,
-                       .cached_bytes = 1536 * 1024,
+                       .cached_bytes = std::size_t{1536} * 1024,
                        .failing = 1,
                        .keys = {{.key = "a/bad",
                                  .woken_by = "a change",

@@ -40,7 +40,6 @@ Task<Result<std::string>> fetch_top_view(std::shared_ptr<Transport> manager) {
 void draw_top_frame(const std::string& view) {
   ScreenSize size;
   winsize window{};
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg): POSIX has no other way to ask.
   if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
     size = {.columns = window.ws_col, .lines = window.ws_row};
   }
