@@ -86,7 +86,9 @@ std::optional<HostPort> address_of(const boost::urls::url_view& url, std::uint16
   const auto port = url.port().empty() ? usual_port : parse_small_number(url.port());
   const HostPort address{url.host_address(), port.value_or(0)};
   const bool plain = std::ranges::all_of(address.host, [](char c) { return c > ' ' && c < 0x7f; });
-  if (address.host.empty() || address.port == 0 || !plain) return std::nullopt;
+  // It also reads "host::1" as a host and a path with no slash.
+  const bool rooted = url.encoded_path().empty() || url.encoded_path().starts_with('/');
+  if (address.host.empty() || address.port == 0 || !plain || !rooted) return std::nullopt;
   return address;
 }
 
