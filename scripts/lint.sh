@@ -18,7 +18,7 @@ check_layers() {
       status=1
     fi
   done
-  if grep -rn '<keelson/detail/' src/loops src/cloud; then status=1; fi
+  if grep -rsn '<keelson/detail/' src/loops src/cloud; then status=1; fi
   return $status
 }
 
@@ -54,9 +54,9 @@ tidy_unit() {
   ((${#inputs[@]})) || die "could not list what $unit includes"
   result=$results/$({ echo "$setup" && cat "$unit" && sha256sum "${inputs[@]}"; } | sha256sum | cut -c1-40)
   if [[ ! -f $result ]]; then
-    local config=.clang-tidy status=0
-    if grep -qE '^#include "tests/|_test\.cpp"' "$unit"; then config=$test_config; fi
-    clang-tidy-22 --quiet "--config-file=$config" "$unit" -- "${flags[@]}" >"$unit.log" 2>&1 || status=$?
+    local options=(--quiet --config-file=.clang-tidy) status=0
+    if grep -qE '^#include "tests/|_test\.cpp"' "$unit"; then options+=("--checks=$spared"); fi
+    clang-tidy-22 "${options[@]}" "$unit" -- "${flags[@]}" >"$unit.log" 2>&1 || status=$?
     ((status <= 1)) || die "clang-tidy stopped with status $status on $(basename "$unit")"
     if ((status == 0)); then : >"$unit.log"; fi
     sed -E "/ generated\.$/d; s|^($PWD/)?(\./)?||" "$unit.log" >"$result.$$"
@@ -75,10 +75,8 @@ check_tidy() {
   mapfile -t flags < <(compile_flags)
 
   # Tests keep the checks that find bugs, and are spared those of style.
-  test_config=$units/tests.yaml
-  clang-tidy-22 --config-file=.clang-tidy "--checks=$(grep -v '^#' tests/unchecked.txt | paste -sd,)" \
-    --dump-config >"$test_config"
-  setup=$({ clang-tidy-22 --version | grep version && echo "${flags[*]}" && cat .clang-tidy tests/unchecked.txt; } | sha256sum)
+  spared=$(grep -v '^#' tests/unchecked.txt | paste -sd,)
+  setup=$({ clang-tidy-22 --version | grep version && echo "${flags[*]} $spared" && cat .clang-tidy; } | sha256sum)
 
   write_units "$@"
   local unit limit

@@ -3,7 +3,6 @@
 #include <keelson/http_server.hpp>
 #include <keelson/testkit/certificates.hpp>
 
-#include "testkit/kubeconfig.hpp"
 #include "testkit/simulated/exchange.hpp"
 
 namespace keelson::testkit::simulated {
@@ -52,7 +51,6 @@ Listener::Listener(std::shared_ptr<SharedApi> api) {
   config_ = {.server = server.url(),
              .certificate_authority = {.data = authority.certificate()},
              .token = {.data = "simulated"}};
-  files_.write("kubeconfig", kubeconfig_text(config_));
   serving_ = runner_.start([server, api = std::move(api)] {
     return server.run([api](ServerRequest request) { return serve(api, std::move(request)); });
   });

@@ -1,6 +1,5 @@
 #pragma once
 #include <keelson/testkit/runner.hpp>
-#include <keelson/testkit/temp_dir.hpp>
 
 #include "testkit/simulated/api.hpp"
 
@@ -12,11 +11,9 @@ class Listener {
   explicit Listener(std::shared_ptr<SharedApi> api);
 
   [[nodiscard]] const ClusterConfig& config() const { return config_; }
-  [[nodiscard]] std::filesystem::path kubeconfig() const { return files_ / "kubeconfig"; }
 
  private:
   Runner runner_;
-  TempDir files_;
   ClusterConfig config_;
   std::optional<Background> serving_;
 };

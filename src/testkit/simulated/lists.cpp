@@ -112,7 +112,7 @@ Result<std::shared_ptr<Feed>> open_watch(Storage& storage, const Resource& resou
                         .bookmarks = call.flag("allowWatchBookmarks")};
   if (const auto seconds = call.number("timeoutSeconds"))
     settings.timeout = std::chrono::seconds{seconds};
-  const auto feed = std::make_shared<Feed>(std::move(settings));
+  auto feed = std::make_shared<Feed>(std::move(settings));
   feed->hold(held);
 
   Table& table = storage.table(resource.kind);

@@ -1,8 +1,10 @@
 #include <keelson/testkit/simulated_server.hpp>
+#include <keelson/testkit/temp_dir.hpp>
 
 #include <algorithm>
 #include <iterator>
 
+#include "testkit/kubeconfig.hpp"
 #include "testkit/simulated/exchange.hpp"
 #include "testkit/simulated/listener.hpp"
 #include "testkit/simulated/status.hpp"
@@ -33,7 +35,7 @@ struct SimulatedServer::State {
 
   const simulated::Listener& listening() {
     std::call_once(listen_once, [this] { listener.emplace(shared); });
-    return *listener;  // NOLINT(bugprone-unchecked-optional-access): set just above.
+    return *listener;
   }
 
   void each_watch(const std::function<void(Feed&)>& act) const {
@@ -49,6 +51,9 @@ struct SimulatedServer::State {
   std::shared_ptr<simulated::SharedApi> shared;
   std::once_flag listen_once;
   std::optional<simulated::Listener> listener;
+  std::once_flag write_once;
+  std::optional<TempDir> files;
+  std::filesystem::path kubeconfig;
 };
 
 SimulatedServer::SimulatedServer(const SimulatedServerOptions& options)
@@ -61,7 +66,12 @@ std::shared_ptr<Transport> SimulatedServer::transport() const {
 }
 
 ClusterConfig SimulatedServer::config() { return state_->listening().config(); }
-std::filesystem::path SimulatedServer::kubeconfig() { return state_->listening().kubeconfig(); }
+std::filesystem::path SimulatedServer::kubeconfig() {
+  std::call_once(state_->write_once, [this] {
+    state_->kubeconfig = state_->files.emplace().write("kubeconfig", kubeconfig_text(config()));
+  });
+  return state_->kubeconfig;
+}
 
 void SimulatedServer::add_kind(Resource resource) {
   state_->api()->storage.add_kind(std::move(resource));

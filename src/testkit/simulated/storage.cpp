@@ -157,7 +157,7 @@ Result<Ref<Stored>> Storage::write(Table& table, Write write) {
   if (given == nullptr || !given->is_object() || write.key.name.empty()) {
     return refusal(422, "metadata.name is required");
   }
-  const Ref<Stored> current = table.find(write.key);
+  Ref<Stored> current = table.find(write.key);
   const Json old = current ? parse_json(current->metadata).value() : Json{};
   if (current) {
     if (auto met = check_preconditions(write.object, *current, old); !met) return met.error();
