@@ -125,7 +125,7 @@ Result<void> Follower::take_status(const WatchStatus& status) {
     tracker_->set_problem(scope_, std::nullopt);
     return {};
   }
-  const Error failure{*status.failure, status.failure_text};
+  Error failure{*status.failure, status.failure_text};
   if (failure.code == Errc::forbidden || failure.code == Errc::bad_input) return failure;
   if (status.phase != WatchPhase::absent) {
     tracker_->set_problem(scope_, failure);
