@@ -1,0 +1,138 @@
+# shellcheck shell=bash
+# ./dev package
+#
+# Packages a copy of the checkout, deletes the copy, and then uses keelson in each way a user can.
+source scripts/lib/all.sh
+
+# The same folder each time, since the compiler cache goes by path.
+work=$KEELSON_CACHE/package
+cluster=$work/cluster
+
+make_package() {
+  configure build
+  compile build keelson_installable
+  quietly cmake --install build --prefix "$work/installed"
+  (cd build && quietly cpack -B "$work/archive")
+}
+
+copy_checkout() {
+  mkdir "$work/source"
+  project_files . | tar -c -T - | tar -x -C "$work/source"
+  git -C "$work/source" init -q -b main
+  git -C "$work/source" add -A
+  git -C "$work/source" -c user.name=dev -c user.email=dev@localhost -c commit.gpgsign=false \
+    commit -qm copy
+}
+
+# build_outside NAME [OPTION...]
+build_outside() {
+  note "building a project that uses keelson: $1"
+  CXX=$compiler configure_project "$work/outside" "$work/$1" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}"
+  quietly compile "$work/$1"
+  "$work/$1/uses_kit" || die "the test kit does not work in the $1 project"
+}
+
+# included_by HEADER...: what each includes when compiled alone.
+included_by() {
+  local header
+  for header; do ninja -C "$work/found" -t deps "CMakeFiles/headers.dir/alone/$header.cpp.o"; done
+}
+
+check_headers() {
+  local headers header everything
+  mapfile -t headers < <(cd "$work/installed/include" && find keelson -name '*.hpp')
+  if included_by "${headers[@]}" | grep -E '/(boost/beast|openssl/|yaml\.h|lz4)' | sort -u | grep .; then
+    die "a public header includes those"
+  fi
+  everything=$(included_by keelson/keelson.hpp)
+  for header in "${headers[@]}"; do
+    [[ $header == */testkit/* || $header == */detail/* || $everything == *"include/$header"* ]] ||
+      die "keelson.hpp does not bring in $header"
+  done
+}
+
+# check_controller NAME
+check_controller() {
+  note "running its controller on the real API server: $1"
+  cluster_spawn "$cluster" "$1" "$work/$1/readiness"
+  quietly kubectl create -f - <<YAML
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: $1}
+spec:
+  selector: {matchLabels: {app: a}}
+  template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}
+YAML
+  await "the $1 controller's ConfigMap" kubectl get configmap "$1-readiness"
+  cluster_stop "$cluster" "$1" TERM
+}
+
+issued_certificate() { kubectl get csr node -o jsonpath='{.status.certificate}' | base64 -d | grep .; }
+
+check_signing() {
+  note "signing a certificate with the packaged keelson"
+  cluster_spawn "$cluster" keelson "$work/unpacked/bin/keelson" run --controllers certificate-signer \
+    --set http.listen= --set loops.certificate-signer.ca_cert="$cluster/ca.crt" \
+    --set loops.certificate-signer.ca_key="$cluster/ca.key"
+  quietly openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout node.key \
+    -out node.csr -subj /O=system:nodes/CN=system:node:a
+  quietly kubectl create -f - <<YAML
+apiVersion: certificates.k8s.io/v1
+kind: CertificateSigningRequest
+metadata: {name: node}
+spec:
+  signerName: kubernetes.io/kube-apiserver-client-kubelet
+  usages: [digital signature, client auth]
+  request: $(base64 -w0 node.csr)
+YAML
+  quietly kubectl certificate approve node
+  await "the certificate" issued_certificate
+  issued_certificate | openssl verify -CAfile "$cluster/ca.crt"
+}
+
+finish() {
+  local status=$? log
+  if ((status != 0)); then
+    for log in "$cluster"/{found,fetched,keelson}.log; do [[ ! -f $log ]] || tail -v "$log" >&2; done
+  fi
+  cluster_down "$cluster"
+  rm -rf "$work"
+}
+
+need_toolchain
+need_packages git
+need_control_plane
+exec {held}>"$work.lock"
+flock "$held"
+rm -rf "$work"
+mkdir -p "$cluster"
+trap finish EXIT
+
+note "packaging a copy of the checkout"
+copy_checkout
+at_stable_path "$work/source" make_package
+compiler=$(cached_value "$work/source/build" CMAKE_CXX_COMPILER)
+mkdir -p build "$work/unpacked"
+cp "$work"/archive/*.tar.gz build/
+tar -xzf "$work"/archive/*.tar.gz -C "$work/unpacked" --strip-components 1
+cp -r tests/outside "$work/outside"
+cp examples/readiness/main.cpp "$work/outside/readiness.cpp"
+
+build_outside fetched "-DGIT_URL=file://$work/source" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16
+if grep -qE -e -Werror -e '_test\.cpp' "$work/fetched/compile_commands.json"; then
+  die "FetchContent builds keelson's tests, or with -Werror"
+fi
+rm -rf "$work/source" "$work/fetched/_deps"
+cd "$work" || exit
+
+diff <(cd installed && find . | sort) <(cd unpacked && find . | sort) ||
+  die "the package and an installation hold different files"
+build_outside found "-DCMAKE_PREFIX_PATH=$work/unpacked" "-DHEADERS=$work/unpacked/include"
+check_headers
+
+cluster_up "$cluster"
+export KUBECONFIG=$cluster/kubeconfig KUBECACHEDIR=$cluster/kubectl
+check_controller found
+check_controller fetched
+check_signing
+note "the package works, and is in build/"
