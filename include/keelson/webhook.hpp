@@ -72,13 +72,13 @@ using Hook = std::function<Task<Result<AdmissionVerdict>>(const AdmissionRequest
 [[nodiscard]] AdmissionVerdict unreadable_object(const Error& error);
 
 template <class T, bool Mutates, class Judge>
-Task<Result<AdmissionVerdict>> run_hook(const Judge& judge, const AdmissionRequest& request,
-                                        Json& whole, const Json& old_whole) {
-  auto object = from_json<T>(whole);
+Task<Result<AdmissionVerdict>> run_hook(const Judge* judge, const AdmissionRequest* request,
+                                        Json* whole, const Json* old_whole) {
+  auto object = from_json<T>(*whole);
   if (!object) co_return unreadable_object(object.error());
-  Admission<T> admission{request, std::move(*object), std::nullopt};
-  if (!old_whole.is_null()) {
-    auto old_object = from_json<T>(old_whole);
+  Admission<T> admission{*request, std::move(*object), std::nullopt};
+  if (!old_whole->is_null()) {
+    auto old_object = from_json<T>(*old_whole);
     if (!old_object) co_return unreadable_object(old_object.error().during("the stored object"));
     admission.old_object = std::move(*old_object);
   }
@@ -87,15 +87,15 @@ Task<Result<AdmissionVerdict>> run_hook(const Judge& judge, const AdmissionReque
   const Json before = partial_edit ? to_json(admission.object) : Json();
   std::conditional_t<Mutates, Admission<T>&, const Admission<T>&> argument = admission;
   Result<AdmissionVerdict> verdict;
-  if constexpr (std::is_convertible_v<decltype(judge(argument)), Result<AdmissionVerdict>>) {
-    verdict = judge(argument);
+  if constexpr (std::is_convertible_v<decltype((*judge)(argument)), Result<AdmissionVerdict>>) {
+    verdict = (*judge)(argument);
   } else {
-    verdict = co_await judge(argument);
+    verdict = co_await (*judge)(argument);
   }
   if constexpr (partial_edit) {
-    carry_edit(whole, before, to_json(admission.object));
+    carry_edit(*whole, before, to_json(admission.object));
   } else if constexpr (Mutates) {
-    whole = std::move(admission.object.json);
+    *whole = std::move(admission.object.json);
   }
   co_return verdict;
 }
@@ -147,7 +147,7 @@ class Webhooks {
   Webhooks& add(std::string path, Judge judge) {
     auto hook = [judge = std::move(judge)](const AdmissionRequest& request, Json& object,
                                            const Json& old_object) {
-      return detail::run_hook<T, Mutates>(judge, request, object, old_object);
+      return detail::run_hook<T, Mutates>(&judge, &request, &object, &old_object);
     };
     return add_route(std::move(path), {std::move(hook), Mutates});
   }

@@ -61,6 +61,7 @@ std::string answer_review(const Review& review, const AdmissionVerdict& verdict,
   if (!verdict.allowed) {
     JsonObject& status = response["status"].emplace_object();
     status["code"] = verdict.code;
+    if (verdict.code == 403) status["reason"] = "Forbidden";  // Clients go by the reason first.
     status["message"] = verdict.message;
   } else if (!patch.empty()) {
     response["patchType"] = "JSONPatch";

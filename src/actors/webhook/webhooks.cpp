@@ -84,7 +84,7 @@ class Endpoint {
     const bool patches = mutates_ && review->request.operation != AdmissionOperation::delete_;
     const Json received = patches ? review->object : Json();
     AdmissionVerdict verdict;
-    const auto judged = co_await with_timeout(timeout, judge(*review, verdict));
+    const auto judged = co_await with_timeout(timeout, judge(&*review, &verdict));
     if (co_await is_cancelled()) co_return cancelled_error();
     if (!judged) {
       log_failure(*review, judged.error());
@@ -95,20 +95,20 @@ class Endpoint {
     co_return ServerResponse::json(200, answer_review(*review, verdict, std::move(patch)));
   }
 
-  Task<Result<void>> judge(Review& review, AdmissionVerdict& verdict) const {
+  Task<Result<void>> judge(Review* review, AdmissionVerdict* verdict) const {
     Error thrown;
     try {
-      auto given = co_await hook_(review.request, review.object, review.old_object);
+      auto given = co_await hook_(review->request, review->object, review->old_object);
       if (!given) co_return given.error();
-      verdict = std::move(*given);
+      *verdict = std::move(*given);
       co_return Result<void>{};
     } catch (...) {
       thrown = detail::error_from_exception(std::current_exception());
     }
     if (thrown.code == Errc::cancelled) co_return thrown;
     exceptions_.add();
-    log_failure(review, thrown);
-    verdict = AdmissionVerdict::deny("the webhook failed; its log says why", 500);
+    log_failure(*review, thrown);
+    *verdict = AdmissionVerdict::deny("the webhook failed; its log says why", 500);
     co_return Result<void>{};
   }
 

@@ -31,8 +31,10 @@ class Credentials {
   enum class Doubt : std::uint8_t { files, all };
 
   /// Reads the files, but does not run the plugin. Errors: `bad_input`.
-  [[nodiscard]] static Result<std::unique_ptr<Credentials>> create(ClusterConfig config, Logger log);
-  Credentials(ClusterConfig config, Logger log) : config_(std::move(config)), log_(std::move(log)) {}
+  [[nodiscard]] static Result<std::unique_ptr<Credentials>> create(ClusterConfig config,
+                                                                   Logger log);
+  Credentials(ClusterConfig config, Logger log)
+      : config_(std::move(config)), log_(std::move(log)) {}
 
   /// The identity to use now, or null if the plugin must run first.
   [[nodiscard]] std::shared_ptr<const Identity> at(TimePoint now);

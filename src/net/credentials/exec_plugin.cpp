@@ -9,10 +9,9 @@ Result<void> check_plugin(const ExecPlugin& plugin) {
   if (plugin.command.empty()) return Error{Errc::bad_input, "exec has no command"};
   if (plugin.api_version != "client.authentication.k8s.io/v1" &&
       plugin.api_version != "client.authentication.k8s.io/v1beta1") {
-    return Error{Errc::bad_input,
-                 fmt::format("exec's apiVersion is \"{}\", but must be "
-                             "client.authentication.k8s.io/v1 or v1beta1",
-                             plugin.api_version)};
+    return Error{Errc::bad_input, fmt::format("exec's apiVersion is \"{}\", but must be "
+                                              "client.authentication.k8s.io/v1 or v1beta1",
+                                              plugin.api_version)};
   }
   for (const auto& [name, value] : plugin.env) {
     if (name.empty() || name.find('=') != std::string::npos) {

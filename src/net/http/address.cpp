@@ -84,7 +84,7 @@ std::string with_scheme(std::string_view text, std::string_view scheme) {
 std::optional<HostPort> address_of(const boost::urls::url_view& url, std::uint16_t usual_port) {
   // Boost 1.81's port_number() wraps round.
   const auto port = url.port().empty() ? usual_port : parse_small_number(url.port());
-  const HostPort address{url.host_address(), port.value_or(0)};
+  HostPort address{url.host_address(), port.value_or(0)};
   const bool plain = std::ranges::all_of(address.host, [](char c) { return c > ' ' && c < 0x7f; });
   // It also reads "host::1" as a host and a path with no slash.
   const bool rooted = url.encoded_path().empty() || url.encoded_path().starts_with('/');

@@ -89,13 +89,14 @@ const BIO_METHOD* Connection::socket_bio() {
       if (*count == 0 && self->failure_.empty()) BIO_set_retry_read(bio);
       return *count > 0 ? 1 : 0;
     });
-    BIO_meth_set_write_ex(made, [](BIO* bio, const char* from, std::size_t size, std::size_t* count) {
-      auto* self = static_cast<Connection*>(BIO_get_data(bio));
-      BIO_clear_retry_flags(bio);
-      *count = self->send({from, size}).bytes;
-      if (*count == 0 && self->failure_.empty()) BIO_set_retry_write(bio);
-      return *count > 0 ? 1 : 0;
-    });
+    BIO_meth_set_write_ex(made,
+                          [](BIO* bio, const char* from, std::size_t size, std::size_t* count) {
+                            auto* self = static_cast<Connection*>(BIO_get_data(bio));
+                            BIO_clear_retry_flags(bio);
+                            *count = self->send({from, size}).bytes;
+                            if (*count == 0 && self->failure_.empty()) BIO_set_retry_write(bio);
+                            return *count > 0 ? 1 : 0;
+                          });
     BIO_meth_set_ctrl(made, [](BIO* /*bio*/, int command, long /*number*/, void* /*pointer*/) {
       return command == BIO_CTRL_FLUSH ? 1L : 0L;
     });
@@ -146,12 +147,13 @@ Task<Result<void>> Connection::wait(Socket::wait_type readiness) {
   co_return Result<void>{};
 }
 
-Task<Result<void>> Connection::connect(asio::ip::tcp::endpoint peer, Deadline& deadline) {
+Task<Result<void>> Connection::connect(asio::ip::tcp::endpoint peer, Deadline* deadline) {
   boost::system::error_code ignored;
   std::ignore = socket_.non_blocking(true, ignored);
-  int failed = ::connect(descriptor(), peer.data(), static_cast<socklen_t>(peer.size())) == 0 ? 0 : errno;
+  int failed =
+      ::connect(descriptor(), peer.data(), static_cast<socklen_t>(peer.size())) == 0 ? 0 : errno;
   // Only now can shutting the socket down interrupt it.
-  deadline.guard(descriptor());
+  deadline->guard(descriptor());
   if (failed == EINPROGRESS) {
     if (auto ready = co_await wait(Socket::wait_write); !ready) co_return ready;
     socklen_t size = sizeof failed;
@@ -193,24 +195,25 @@ Task<Result<void>> Connection::handshake() {
   co_return Result<void>{};
 }
 
-Task<Result<void>> Connection::connect_tls(const TlsContext& context, const std::string& name) {
+Task<Result<void>> Connection::connect_tls(TlsContext context, std::string name) {
   bool ready = add_tls(context);
   if (ready && is_ip_address(name)) {
     ready = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls_.get()), name.c_str()) == 1;
   } else if (ready) {
-    const std::string host = name.ends_with('.') ? name.substr(0, name.size() - 1) : name;
+    if (name.ends_with('.')) name.pop_back();
     SSL_set_hostflags(tls_.get(),
                       X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS | X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
-    ready = !host.empty() &&
-            X509_VERIFY_PARAM_set1_host(SSL_get0_param(tls_.get()), host.data(), host.size()) == 1 &&
-            SSL_set_tlsext_host_name(tls_.get(), host.c_str()) == 1;
+    ready =
+        !name.empty() &&
+        X509_VERIFY_PARAM_set1_host(SSL_get0_param(tls_.get()), name.data(), name.size()) == 1 &&
+        SSL_set_tlsext_host_name(tls_.get(), name.c_str()) == 1;
   }
   if (!ready) co_return Error{Errc::disconnected, take_tls_error()}.during("starting TLS");
   SSL_set_connect_state(tls_.get());
   co_return co_await handshake();
 }
 
-Task<Result<void>> Connection::accept_tls(const TlsContext& context) {
+Task<Result<void>> Connection::accept_tls(TlsContext context) {
   if (!add_tls(context)) co_return Error{Errc::disconnected, take_tls_error()};
   SSL_set_accept_state(tls_.get());
   co_return co_await handshake();

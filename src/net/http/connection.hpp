@@ -35,10 +35,10 @@ class Connection {
   [[nodiscard]] int descriptor() { return socket_.native_handle(); }
 
   /// Leaves the socket guarded by `deadline`.
-  [[nodiscard]] Task<Result<void>> connect(boost::asio::ip::tcp::endpoint peer, Deadline& deadline);
+  [[nodiscard]] Task<Result<void>> connect(boost::asio::ip::tcp::endpoint peer, Deadline* deadline);
   /// Starts TLS as a client that expects `name`, inside any TLS already there.
-  [[nodiscard]] Task<Result<void>> connect_tls(const TlsContext& context, const std::string& name);
-  [[nodiscard]] Task<Result<void>> accept_tls(const TlsContext& context);
+  [[nodiscard]] Task<Result<void>> connect_tls(TlsContext context, std::string name);
+  [[nodiscard]] Task<Result<void>> accept_tls(TlsContext context);
   /// The common name in the peer's certificate, if it showed one.
   [[nodiscard]] std::string peer_name() const;
 

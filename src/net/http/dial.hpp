@@ -21,10 +21,10 @@ struct Route {
 /// Resolves, connects, tunnels and shakes hands. `route` must outlive the call.
 ///
 /// Errors: `unreachable`, `timed_out` once `timeout` has passed, `cancelled`.
-[[nodiscard]] Task<Result<std::unique_ptr<Connection>>> dial(const Route& route, TlsContext tls,
+[[nodiscard]] Task<Result<std::unique_ptr<Connection>>> dial(const Route* route, TlsContext tls,
                                                              Duration timeout);
 
 /// Asks the proxy at the far end of `connection` for a tunnel to `server`.
-[[nodiscard]] Task<Result<void>> open_tunnel(Connection& connection, Proxy proxy, HostPort server);
+[[nodiscard]] Task<Result<void>> open_tunnel(Connection* connection, Proxy proxy, HostPort server);
 
 }  // namespace keelson::wire

@@ -1,5 +1,4 @@
 #include "net/http/exchange.hpp"
-#include "net/http/message.hpp"
 
 #include <fmt/format.h>
 #include <boost/asio/this_coro.hpp>
@@ -41,7 +40,7 @@ Result<bool> Exchange::parse_head(Method method) {
 }
 
 Task<Result<void>> Exchange::start(std::unique_ptr<Connection> connection, TlsContext tls,
-                                   std::string head, const HttpRequest& request) {
+                                   const RequestBytes* request, Method method) {
   deadline_.guard(connection->descriptor());
   connection_ = std::move(connection);
   tls_ = std::move(tls);
@@ -51,10 +50,8 @@ Task<Result<void>> Exchange::start(std::unique_ptr<Connection> connection, TlsCo
   heard_anything_ = false;
 
   const std::uint64_t sent_before = connection_->bytes_sent();
-  const bool one_write = request.body.size() <= Connection::buffer_bytes;
-  if (one_write) head += request.body;
-  auto written = co_await connection_->write(head);
-  if (written && !one_write) written = co_await connection_->write(request.body);
+  auto written = co_await connection_->write(request->first);
+  if (written && !request->rest.empty()) written = co_await connection_->write(request->rest);
   sent_anything_ = connection_->bytes_sent() != sent_before;
   // A server that refuses a large body answers and closes without reading it, so read on.
   if (!written && (!sent_anything_ || written.is(Errc::cancelled))) co_return fail(written.error());
@@ -62,7 +59,7 @@ Task<Result<void>> Exchange::start(std::unique_ptr<Connection> connection, TlsCo
   for (;;) {
     if (auto filled = co_await connection_->fill(); !filled) co_return fail(filled.error());
     heard_anything_ = true;
-    const auto parsed = parse_head(request.method);
+    const auto parsed = parse_head(method);
     if (!parsed) co_return fail(parsed.error());
     if (*parsed) break;
   }
@@ -74,7 +71,8 @@ Task<Result<void>> Exchange::start(std::unique_ptr<Connection> connection, TlsCo
 Result<void> Exchange::decode_buffered() {
   const std::size_t had = body_.size();
   if (connection_) {
-    const auto taken = parser_->feed(connection_->buffered(), inflater_ ? inflater_->input() : body_);
+    const auto taken =
+        parser_->feed(connection_->buffered(), inflater_ ? inflater_->input() : body_);
     if (!taken) return fail(taken.error());
     connection_->consume(*taken);
     if (parser_->done()) {

@@ -3,6 +3,7 @@
 #include "net/http/connection.hpp"
 #include "net/http/deadline.hpp"
 #include "net/http/gzip.hpp"
+#include "net/http/message.hpp"
 #include "net/http/parser.hpp"
 #include "net/http/pool.hpp"
 
@@ -20,9 +21,9 @@ class Exchange final : public HttpStream {
 
   [[nodiscard]] const Deadline& deadline() const { return deadline_; }
 
-  /// Writes `head` and the request's body, and reads the response's head. It may be called again.
+  /// Writes the request and reads the response's head. It may be called again.
   [[nodiscard]] Task<Result<void>> start(std::unique_ptr<Connection> connection, TlsContext tls,
-                                         std::string head, const HttpRequest& request);
+                                         const RequestBytes* request, Method method);
   /// How far a `start` that failed had come.
   [[nodiscard]] bool sent_anything() const { return sent_anything_; }
   [[nodiscard]] bool heard_anything() const { return heard_anything_; }

@@ -12,6 +12,8 @@ namespace {
 constexpr std::array<std::string_view, 7> method_names{"GET",   "HEAD",   "POST",   "PUT",
                                                        "PATCH", "DELETE", "OPTIONS"};
 
+constexpr std::size_t largest_copied_body = std::size_t{64} << 10U;
+
 bool is_header_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
@@ -53,8 +55,8 @@ std::optional<Method> wire::parse_method(std::string_view text) {
 }
 
 bool wire::is_header_value(std::string_view text) {
-  return std::ranges::all_of(
-      text, [](unsigned char c) { return (c >= ' ' && c != 0x7f) || c == '\t'; });
+  return std::ranges::all_of(text,
+                             [](unsigned char c) { return (c >= ' ' && c != 0x7f) || c == '\t'; });
 }
 
 Result<void> wire::append_headers(std::string& out, const Headers& headers) {
@@ -74,13 +76,17 @@ Result<void> wire::append_headers(std::string& out, const Headers& headers) {
   return {};
 }
 
-Result<void> wire::write_request_head(std::string& out, const HttpRequest& request,
-                                      const RequestDefaults& defaults,
-                                      std::string_view authorization) {
+Result<wire::RequestBytes> wire::format_request(const HttpRequest& request,
+                                                const RequestDefaults& defaults,
+                                                std::string_view authorization) {
   if (!is_request_target(request.target)) {
     return Error{Errc::bad_input, "the request's target must start with / and be percent-encoded"};
   }
-  out.assign(to_string(request.method)).append(" ").append(defaults.path_prefix);
+  const bool one_write = request.body.size() <= largest_copied_body;
+  std::string out;
+  out.reserve(512 + request.target.size() + authorization.size() +
+              (one_write ? request.body.size() : 0));
+  out.append(to_string(request.method)).append(" ").append(defaults.path_prefix);
   if (defaults.path_prefix.empty() && !request.target.starts_with('/')) out += '/';
   out.append(request.target).append(" HTTP/1.1\r\n");
 
@@ -92,14 +98,16 @@ Result<void> wire::write_request_head(std::string& out, const HttpRequest& reque
   offer("Authorization", authorization);
   if (defaults.gzip && request.method == Method::get) offer("Accept-Encoding", "gzip");
   out += defaults.impersonation;
-  if (auto added = append_headers(out, request.headers); !added) return added;
+  if (auto added = append_headers(out, request.headers); !added) return added.error();
 
   if (!request.body.empty() || request.method == Method::post || request.method == Method::put ||
       request.method == Method::patch) {
     append_header_line(out, "Content-Length", fmt::format_int{request.body.size()}.c_str());
   }
   out += "\r\n";
-  return {};
+  if (!one_write) return RequestBytes{std::move(out), request.body};
+  out += request.body;
+  return RequestBytes{std::move(out), {}};
 }
 
 Result<std::string> wire::impersonation_lines(const Impersonation& as) {

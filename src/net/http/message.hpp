@@ -27,11 +27,16 @@ struct RequestDefaults {
   bool gzip = true;
 };
 
-/// Replaces `out` with the request's line and headers. The request's own Host, User-Agent,
-/// Authorization and Accept-Encoding win. Errors: `bad_input`.
-[[nodiscard]] Result<void> write_request_head(std::string& out, const HttpRequest& request,
-                                              const RequestDefaults& defaults,
-                                              std::string_view authorization);
+/// A request's bytes. A small body is copied in with the head, so that one write sends it all.
+struct RequestBytes {
+  std::string first;
+  std::string_view rest;  ///< Points into the request.
+};
+
+/// The request's own Host, User-Agent, Authorization and Accept-Encoding win. Errors: `bad_input`.
+[[nodiscard]] Result<RequestBytes> format_request(const HttpRequest& request,
+                                                  const RequestDefaults& defaults,
+                                                  std::string_view authorization);
 
 /// The Impersonate-* header lines. Errors: `bad_input`.
 [[nodiscard]] Result<std::string> impersonation_lines(const Impersonation& as);

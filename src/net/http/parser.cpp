@@ -75,7 +75,8 @@ class BeastParser final : public MessageParser, private http::basic_parser<IsReq
     body_->append(bytes.data(), bytes.size());
     return bytes.size();
   }
-  void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/, Code& /*failed*/) override {}
+  void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/,
+                            Code& /*failed*/) override {}
   std::size_t on_chunk_body_impl(std::uint64_t /*remaining*/, Text bytes, Code& failed) override {
     return on_body_impl(bytes, failed);
   }
@@ -89,7 +90,8 @@ class BeastParser final : public MessageParser, private http::basic_parser<IsReq
 }  // namespace
 
 std::unique_ptr<MessageParser> MessageParser::create(Expect expect, std::size_t max_header_bytes) {
-  if (expect == Expect::request) return std::make_unique<BeastParser<true>>(max_header_bytes, false);
+  if (expect == Expect::request)
+    return std::make_unique<BeastParser<true>>(max_header_bytes, false);
   return std::make_unique<BeastParser<false>>(max_header_bytes,
                                               expect == Expect::response_without_body);
 }

@@ -35,10 +35,10 @@ void bind_acceptor(Acceptor& acceptor, const wire::HostPort& address) {
     Tcp::resolver resolver{acceptor.get_executor()};
     const auto found = resolver.resolve(address.host, std::to_string(address.port),
                                         Tcp::resolver::numeric_service);
-    const auto v4 = std::find_if(found.begin(), found.end(), [](const auto& entry) {
-      return entry.endpoint().address().is_v4();
-    });
-    endpoint = (v4 != found.end() ? v4 : found.begin())->endpoint();
+    endpoint = found.begin()->endpoint();
+    for (const auto& entry : found) {
+      if (endpoint.address().is_v6() && entry.endpoint().address().is_v4()) endpoint = entry;
+    }
   }
   if (!acceptor.is_open()) acceptor.open(endpoint.protocol());
   ::fcntl(acceptor.native_handle(), F_SETFD, FD_CLOEXEC);  // NOLINT(*-vararg)

@@ -171,21 +171,21 @@ class ServerConnection final : public BodyWriter {
     Result<void> streamed = cancelled_error();
     const TaskGroup group;
     const Executor strand = co_await boost::asio::this_coro::executor;
-    group.spawn(strand, produce(response, streamed, group));
+    group.spawn(strand, produce(&response, &streamed, group));
     group.spawn(strand, watch_for_departure());
     std::ignore = co_await group.join();
     if (!streamed || !chunked_) co_return streamed;
     co_return co_await send("0\r\n\r\n");
   }
 
-  Task<Result<void>> produce(const ServerResponse& response, Result<void>& outcome,
+  Task<Result<void>> produce(const ServerResponse* response, Result<void>* outcome,
                              TaskGroup group) {
     try {
-      outcome = co_await write_chunk(response.body);
-      if (outcome) outcome = co_await response.stream(*this);
+      *outcome = co_await write_chunk(response->body);
+      if (*outcome) *outcome = co_await response->stream(*this);
     } catch (...) {
-      outcome = detail::error_from_exception(std::current_exception());
-      if (!outcome.is(Errc::cancelled)) std::ignore = internal_error(outcome.error());
+      *outcome = detail::error_from_exception(std::current_exception());
+      if (!outcome->is(Errc::cancelled)) std::ignore = internal_error(outcome->error());
     }
     group.cancel();
     co_return Result<void>{};

@@ -54,6 +54,16 @@ bool is_harmless_twice(Method method) {
   return method == Method::get || method == Method::head || method == Method::options;
 }
 
+Result<void> admit(const HttpRequest& request) {
+  return request.admit ? request.admit() : Result<void>{};
+}
+
+Result<void> may_go_on(const boost::asio::cancellation_state& caller, const Deadline& deadline) {
+  if (caller.cancelled() != boost::asio::cancellation_type::none) return cancelled_error();
+  if (deadline.remaining() <= Duration::zero()) return deadline.explain({Errc::timed_out, ""});
+  return {};
+}
+
 class PooledTransport final : public Transport,
                               public std::enable_shared_from_this<PooledTransport> {
   using Self = std::shared_ptr<PooledTransport>;
@@ -87,21 +97,22 @@ class PooledTransport final : public Transport,
       if (!waited) co_return exchange.deadline().explain(waited.error());
       turn = std::move(*waited);
     }
-    if (auto begun = co_await self->begin(exchange, request); !begun) co_return begun.error();
+    if (auto begun = co_await self->begin(&exchange, &request); !begun) co_return begun.error();
     co_return co_await exchange.read_all(self->to_->max_body_bytes);
   }
 
   static Task<Result<std::unique_ptr<HttpStream>>> open_as(Self self, HttpRequest request) {
     auto exchange =
         std::make_unique<Exchange>(self->pool_, self->to_->route.watchdog, request.timeout);
-    if (auto begun = co_await self->begin(*exchange, request); !begun) co_return begun.error();
+    if (auto begun = co_await self->begin(exchange.get(), &request); !begun)
+      co_return begun.error();
     co_return std::unique_ptr<HttpStream>{std::move(exchange)};
   }
 
   /// Gets as far as the response's head, trying once more if that brings other credentials.
-  Task<Result<void>> begin(Exchange& exchange, const HttpRequest& request) const {
+  Task<Result<void>> begin(Exchange* exchange, const HttpRequest* request) const {
     Credentials& credentials = *to_->credentials;
-    const Deadline& deadline = exchange.deadline();
+    const Deadline& deadline = exchange->deadline();
     std::shared_ptr<const Identity> identity = credentials.at(std::chrono::steady_clock::now());
     if (!identity) {
       auto obtained = co_await credentials.obtain(deadline.remaining());
@@ -109,61 +120,54 @@ class PooledTransport final : public Transport,
       identity = std::move(*obtained);
     }
 
-    auto outcome = co_await attempt(exchange, request, *identity);
-    const bool refused = outcome && exchange.head().status == 401 &&
-                         !find_header(request.headers, "Authorization");
+    auto outcome = co_await attempt(exchange, request, identity.get());
+    const bool refused = outcome && exchange->head().status == 401 &&
+                         !find_header(request->headers, "Authorization");
     // No connection may mean that the server's certificate comes from a CA we have yet to read.
     if (!refused && !outcome.is(Errc::unreachable)) co_return outcome;
     credentials.doubt(identity, refused ? Credentials::Doubt::all : Credentials::Doubt::files);
     const auto renewed = co_await credentials.obtain(deadline.remaining());
     if (!renewed) co_return deadline.explain(renewed.error());
     if (**renewed == *identity) co_return outcome;
-    exchange.abandon();
-    co_return co_await attempt(exchange, request, **renewed);
+    exchange->abandon();
+    co_return co_await attempt(exchange, request, renewed->get());
   }
 
   /// Sends on a pooled connection, and on a new one if there is none or it proves stale.
-  Task<Result<void>> attempt(Exchange& exchange, const HttpRequest& request,
-                             const Identity& identity) const {
+  Task<Result<void>> attempt(Exchange* exchange, const HttpRequest* request,
+                             const Identity* identity) const {
     const auto cancellation = co_await boost::asio::this_coro::cancellation_state;
-    for (bool may_reuse = true;; may_reuse = false) {
-      if (cancellation.cancelled() != boost::asio::cancellation_type::none) {
-        co_return cancelled_error();
-      }
-      std::string head;
-      head.reserve(512 + identity.authorization.size() + request.target.size() +
-                   std::min(request.body.size(), Connection::buffer_bytes));
-      auto outcome = write_request_head(head, request, to_->defaults, identity.authorization);
-      if (!outcome) co_return outcome;
-      const Duration remaining = exchange.deadline().remaining();
-      if (remaining <= Duration::zero()) co_return exchange.deadline().explain({Errc::timed_out, ""});
+    const Deadline& deadline = exchange->deadline();
+    const auto message = format_request(*request, to_->defaults, identity->authorization);
+    if (!message) co_return message.error();
+    if (auto going = may_go_on(cancellation, deadline); !going) co_return going;
 
-      auto connection =
-          may_reuse ? pool_->take(identity.tls, std::chrono::steady_clock::now()) : nullptr;
-      const bool reused = connection != nullptr;
-      if (!reused) {
-        auto dialled = co_await dial(to_->route, identity.tls, remaining);
-        if (!dialled) {
-          to_->counts->series(request.method, 0).add();
-          co_return exchange.deadline().explain(dialled.error());
-        }
-        if (cancellation.cancelled() != boost::asio::cancellation_type::none) {
-          co_return cancelled_error();
-        }
-        connection = std::move(*dialled);
+    if (auto pooled = pool_->take(identity->tls, std::chrono::steady_clock::now())) {
+      if (auto admitted = admit(*request); !admitted) {
+        pool_->put(std::move(pooled), identity->tls, std::chrono::steady_clock::now());
+        co_return admitted;
       }
-      if (request.admit) outcome = request.admit();
-      if (!outcome) {
-        if (reused) pool_->put(std::move(connection), identity.tls, std::chrono::steady_clock::now());
-        co_return outcome;
+      auto outcome =
+          co_await exchange->start(std::move(pooled), identity->tls, &*message, request->method);
+      const bool stale = outcome.is(Errc::disconnected) && !exchange->heard_anything();
+      if (!stale || (exchange->sent_anything() && !is_harmless_twice(request->method))) {
+        co_return counted(*exchange, *request, std::move(outcome));
       }
-
-      outcome = co_await exchange.start(std::move(connection), identity.tls, std::move(head), request);
-      const bool stale = reused && outcome.is(Errc::disconnected) && !exchange.heard_anything();
-      if (stale && (!exchange.sent_anything() || is_harmless_twice(request.method))) continue;
-      to_->counts->series(request.method, outcome ? exchange.head().status : 0).add();
-      co_return outcome;
     }
+
+    auto fresh = co_await dial(&to_->route, identity->tls, deadline.remaining());
+    if (!fresh) co_return counted(*exchange, *request, deadline.explain(fresh.error()));
+    if (auto going = may_go_on(cancellation, deadline); !going) co_return going;
+    if (auto admitted = admit(*request); !admitted) co_return admitted;
+    auto outcome =
+        co_await exchange->start(std::move(*fresh), identity->tls, &*message, request->method);
+    co_return counted(*exchange, *request, std::move(outcome));
+  }
+
+  Result<void> counted(const Exchange& exchange, const HttpRequest& request,
+                       Result<void> outcome) const {
+    to_->counts->series(request.method, outcome ? exchange.head().status : 0).add();
+    return outcome;
   }
 
   std::shared_ptr<const Destination> to_;

@@ -14,23 +14,23 @@ Error proxy_refusal(std::string_view why) {
   return {Errc::unreachable, fmt::format("the proxy {}", why)};
 }
 
-Task<Result<void>> http_connect(Connection& connection, Proxy proxy, HostPort server) {
+Task<Result<void>> http_connect(Connection* connection, Proxy proxy, HostPort server) {
   std::string request = fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n", server.text());
   if (!proxy.username.empty()) {
     request += fmt::format("Proxy-Authorization: Basic {}\r\n",
                            encode_base64(proxy.username + ':' + proxy.password));
   }
   request += "\r\n";
-  if (auto sent = co_await connection.write(request); !sent) co_return sent;
+  if (auto sent = co_await connection->write(request); !sent) co_return sent;
 
   const auto parser =
       MessageParser::create(MessageParser::Expect::response_without_body, Connection::buffer_bytes);
   std::string no_body;
   while (!parser->has_head()) {
-    if (auto filled = co_await connection.fill(); !filled) co_return filled;
-    const auto taken = parser->feed(connection.buffered(), no_body);
+    if (auto filled = co_await connection->fill(); !filled) co_return filled;
+    const auto taken = parser->feed(connection->buffered(), no_body);
     if (!taken) co_return taken.error();
-    connection.consume(*taken);
+    connection->consume(*taken);
   }
   const int status = parser->head().status;
   if (status / 100 != 2) co_return proxy_refusal(fmt::format("answered CONNECT with {}", status));
@@ -38,13 +38,14 @@ Task<Result<void>> http_connect(Connection& connection, Proxy proxy, HostPort se
 }
 
 /// Sends `message`, which may be empty, and reads exactly `size` bytes.
-Task<Result<std::string>> socks_step(Connection& connection, std::string message, std::size_t size) {
-  if (auto sent = co_await connection.write(message); !sent) co_return sent.error();
-  while (connection.buffered().size() < size) {
-    if (auto filled = co_await connection.fill(); !filled) co_return filled.error();
+Task<Result<std::string>> socks_step(Connection* connection, std::string message,
+                                     std::size_t size) {
+  if (auto sent = co_await connection->write(message); !sent) co_return sent.error();
+  while (connection->buffered().size() < size) {
+    if (auto filled = co_await connection->fill(); !filled) co_return filled.error();
   }
-  std::string reply{connection.buffered().substr(0, size)};
-  connection.consume(size);
+  std::string reply{connection->buffered().substr(0, size)};
+  connection->consume(size);
   co_return reply;
 }
 
@@ -61,12 +62,13 @@ std::string socks_address(const HostPort& server) {
   };
   std::string address = '\3' + counted(server.host);
   if (!is_name) {
-    address = ip.is_v4() ? tagged('\1', ip.to_v4().to_bytes()) : tagged('\4', ip.to_v6().to_bytes());
+    address =
+        ip.is_v4() ? tagged('\1', ip.to_v4().to_bytes()) : tagged('\4', ip.to_v6().to_bytes());
   }
   return address + static_cast<char>(server.port / 256) + static_cast<char>(server.port % 256);
 }
 
-Task<Result<void>> socks_connect(Connection& connection, Proxy proxy, HostPort server) {
+Task<Result<void>> socks_connect(Connection* connection, Proxy proxy, HostPort server) {
   if (std::max({proxy.username.size(), proxy.password.size(), server.host.size()}) > 255) {
     co_return proxy_refusal("cannot take a name or password of more than 255 bytes");
   }
@@ -74,7 +76,8 @@ Task<Result<void>> socks_connect(Connection& connection, Proxy proxy, HostPort s
   auto reply = co_await socks_step(connection, methods, 2);
   if (!reply) co_return reply.error();
   if (*reply == "\5\2"sv && !proxy.username.empty()) {
-    reply = co_await socks_step(connection, '\1' + counted(proxy.username) + counted(proxy.password), 2);
+    reply = co_await socks_step(connection,
+                                '\1' + counted(proxy.username) + counted(proxy.password), 2);
     if (!reply) co_return reply.error();
     if (reply->back() != 0) co_return proxy_refusal("refused the user name and password");
   } else if (*reply != "\5\0"sv) {
@@ -95,7 +98,7 @@ Task<Result<void>> socks_connect(Connection& connection, Proxy proxy, HostPort s
 
 }  // namespace
 
-Task<Result<void>> open_tunnel(Connection& connection, Proxy proxy, HostPort server) {
+Task<Result<void>> open_tunnel(Connection* connection, Proxy proxy, HostPort server) {
   const auto open = proxy.kind == Proxy::Kind::socks5 ? socks_connect : http_connect;
   return open(connection, std::move(proxy), std::move(server));
 }

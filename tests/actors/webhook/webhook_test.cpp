@@ -75,7 +75,7 @@ TEST_CASE("a hook sees who asks for what", "[webhook]") {
       "subResource":"status","userInfo":{"username":"ada","groups":["dev"]},
       "object":{"parts":[{"size":2}]},"oldObject":{"parts":[{"size":1}]})");
   CHECK(response.at("allowed") == false);
-  CHECK(response.at("status") == json(R"({"code":403,"message":"no"})"));
+  CHECK(response.at("status") == json(R"({"code":403,"reason":"Forbidden","message":"no"})"));
   CHECK(string_at(response, "/warnings/0") == printable("two\nlines"));
   CHECK(seen.operation == AdmissionOperation::update);
   CHECK(seen.dry_run);
