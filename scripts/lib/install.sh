@@ -118,7 +118,7 @@ need_promtool() {
 }
 
 need_test_tools() {
-  need_packages openssl curl jq
+  need_packages openssl curl jq swtpm tpm2-tools libtss2-tcti-swtpm0
   need_promtool
   need_control_plane
 }
