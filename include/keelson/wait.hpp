@@ -37,7 +37,7 @@ struct WaitOptions {
   Duration failure_grace = std::chrono::seconds{30};
   /// Wait for Failed objects to recover, until the deadline.
   bool keep_going = false;
-  /// Called after changes and at least once a second, never twice at once. It must not block.
+  /// Called after changes and about once a second, never twice at once. It must not block.
   std::function<void(const StatusReport&)> on_progress;
 };
 

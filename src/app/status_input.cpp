@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 
 namespace keelson::app {
@@ -11,6 +12,18 @@ namespace {
 
 void print_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) std::cerr << "note: " + printable(note) + '\n';
+}
+
+/// A misspelt kind or group would otherwise leave its objects to be assumed Current.
+void note_unused_rules(const StatusRules& rules, const std::vector<Manifest>& manifests) {
+  std::vector<std::string> unused;
+  for (const KindRule& rule : rules.kinds) {
+    const auto applies = [&](const Manifest& one) {
+      return one.object.kind().same_objects(rule.kind);
+    };
+    if (std::ranges::none_of(manifests, applies)) unused.push_back(rule.kind.text());
+  }
+  if (!unused.empty()) print_notes({"no resource matches the rules for " + join(unused, ", ")});
 }
 
 }  // namespace
@@ -45,9 +58,19 @@ Result<StatusRules> StatusInput::rules() const {
   return rules;
 }
 
-Result<std::vector<Manifest>> StatusInput::manifests() const {
+Result<std::vector<Manifest>> StatusInput::manifests(const StatusRules& rules) const {
   if (!recursive_) return bad_input("directories are always read recursively; name the files");
-  std::vector<std::filesystem::path> paths{paths_.begin(), paths_.end()};
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& given : paths_) {
+    if (given.starts_with("https://") || given.starts_with("http://")) {
+      return bad_input("URLs are not fetched; download the manifest, or pipe it in with -f -");
+    }
+    // kubectl takes "-f a.yaml,b.yaml".
+    std::error_code unknown;
+    const auto parts = split_list(given);
+    const bool whole = parts.size() < 2 || std::filesystem::exists(given, unknown);
+    for (const std::string& path : whole ? std::vector{given} : parts) paths.emplace_back(path);
+  }
   if (paths.empty()) {
     if (::isatty(STDIN_FILENO) != 0) return bad_input("name manifests with -f, or pipe them in");
     paths.emplace_back("-");
@@ -55,11 +78,12 @@ Result<std::vector<Manifest>> StatusInput::manifests() const {
   auto read = read_manifests(paths);
   if (!read) return read.error();
   print_notes(read->notes);
+  note_unused_rules(rules, read->items);
   return std::move(read->items);
 }
 
-Result<std::vector<StatusTarget>> StatusInput::targets() const {
-  const auto read = manifests();
+Result<std::vector<StatusTarget>> StatusInput::targets(const StatusRules& rules) const {
+  const auto read = manifests(rules);
   if (!read) return read.error();
   auto targets = targets_of(*read);
   if (!targets) return targets.error();

@@ -9,15 +9,15 @@
 
 namespace keelson::app {
 
-/// The flags that `status` and `wait` share, and what they name. Notes on skipped documents go to
-/// stderr. Errors are `bad_input`.
+/// The flags that `status` and `wait` share, and what they name. Notes on skipped documents and
+/// unused rules go to stderr. Errors are `bad_input`.
 class StatusInput {
  public:
   void declare(Flags& flags);
 
   [[nodiscard]] Result<StatusRules> rules() const;
-  [[nodiscard]] Result<std::vector<Manifest>> manifests() const;
-  [[nodiscard]] Result<std::vector<StatusTarget>> targets() const;
+  [[nodiscard]] Result<std::vector<Manifest>> manifests(const StatusRules& rules) const;
+  [[nodiscard]] Result<std::vector<StatusTarget>> targets(const StatusRules& rules) const;
   [[nodiscard]] const std::string& ns() const { return ns_; }
 
  private:

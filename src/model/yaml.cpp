@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <memory>
 #include <new>
+#include <utility>
 
 namespace keelson {
 namespace {
@@ -22,7 +23,31 @@ Error at_line(const Error& error, std::string_view source, std::size_t line) {
                                      : fmt::format("{}:{}", source, line));
 }
 
+std::string_view without_mark(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+/// libyaml names the token that it tripped over. This names the usual mistakes behind that, given
+/// the line it stopped on and the one before.
+std::string_view likely_mistake(std::string_view text, std::size_t line_index) {
+  std::string_view before;
+  std::string_view line;
+  for (std::size_t index = 0; index <= line_index && !text.empty(); ++index) {
+    before = std::exchange(line, text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  const auto nearby = [&](std::string_view part) {
+    return line.find(part) != std::string_view::npos || before.find(part) != std::string_view::npos;
+  };
+  if (line.find('\t') < line.find_first_not_of(" \t")) return "; indent with spaces, not tabs";
+  if (line.starts_with("```")) return "; remove the Markdown fence";
+  if (nearby("\xC2\xA0")) return "; there is a no-break space on this line or the one before";
+  if (nearby("{{")) return "; is this a template that was not rendered?";
+  return {};
+}
+
 bool is_document_separator(std::string_view line) {
+  line = without_mark(line);
   if (!line.starts_with("---")) return false;
   const std::string_view rest = trim(line.substr(3));
   return rest.empty() || rest.starts_with('#');
@@ -55,7 +80,7 @@ class StreamReader {
 
  private:
   Result<void> read_part(std::string_view part) {
-    if (part.starts_with("\xEF\xBB\xBF")) part.remove_prefix(3);
+    part = without_mark(part);
     const std::size_t counted = count_;
     const std::size_t kept = documents_.size();
     const bool braced = trim(part).starts_with('{');
@@ -137,6 +162,8 @@ class StreamReader {
       cause += fmt::format(" ({} that starts on line {})", parser.context,
                            first_line_ + parser.context_mark.line);
     }
+    cause += trim(text).starts_with("//") ? "; comments start with #, not //"
+                                          : likely_mistake(text, parser.problem_mark.line);
     return at_line({Errc::bad_input, cause}, source_, first_line_ + parser.problem_mark.line);
   }
 

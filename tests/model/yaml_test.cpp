@@ -111,6 +111,7 @@ TEST_CASE("documents know their number and line", "[yaml]") {
         "1@4 4@9 ");
   CHECK(yaml_places("a: 1\r\n---\r\n\xEF\xBB\xBF"
                     "b: 2\r\n...\r\n") == "1@1 2@3 ");
+  CHECK(yaml_places("a: 1\n\uFEFF---\nb: 2\n") == "1@1 2@3 ");
   CHECK(yaml_places("%YAML 1.1\n---\na: 1\n") == "1@3 ");
   CHECK(yaml_places("\n{\n\t\"a\": 1\n}\n{\"b\": \"\\ud83d\\ude00\"}{}\n---\nc: 3") ==
         "1@2 2@5 3@5 4@7 ");
@@ -123,6 +124,11 @@ TEST_CASE("bad YAML is refused with its line and cause", "[yaml]") {
   const std::vector<YamlRow> rows{
       {"a: 1\n---\nb: 'open\n", "quoted scalar that starts on line 3"},
       {"a:\n\tb: 1\n", "a.yaml:2: invalid YAML"},
+      {"a:\n\tb: 1\n", "indent with spaces"},
+      {"```yaml\na: 1\n```\n", "Markdown fence"},
+      {"a:\u00a01\nb: 2\n", "no-break space"},
+      {"a: 1\n{{- if .Values.b }}\nb: 2\n", "template that was not rendered"},
+      {"// mine\n{\n\"a\": 1}", "comments start with #"},
       {"a: 1\nb: caf\xe9\n", "a.yaml:2: not UTF-8"},
       {"a: &x 1\n---\nb: *x\n", "a.yaml:3: an alias has no anchor"},
       {"a: &x [*x]\n", "a.yaml:1: an alias refers to the value that contains it"},

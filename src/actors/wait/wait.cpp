@@ -68,6 +68,7 @@ class Waiter {
     const TimePoint started = clock->now();
     while (true) {
       news_.close();
+      const TimePoint round_started = clock->now();
       const WallTime now = clock->wall_time();
       report_ = tracker_.report(now);
       if (options_.on_progress) options_.on_progress(report_);
@@ -80,8 +81,12 @@ class Waiter {
                         "the cluster did not answer within " + format_duration(options_.timeout)};
       }
       start_followers();
+      // With thousands of busy targets, news is left to gather so that judging is a small share.
+      const Duration rest = std::min(4 * (clock->now() - round_started), left);
+      if (auto rested = co_await sleep_for(rest); !rested) co_return rested;
       // Grace periods and the age of Pods move on without news.
-      const auto woken = co_await news_.wait_for(std::min<Duration>(left, std::chrono::seconds{1}));
+      const auto woken =
+          co_await news_.wait_for(std::min<Duration>(left - rest, std::chrono::seconds{1}));
       if (woken.is(Errc::cancelled)) co_return woken;
     }
     tasks_.cancel();

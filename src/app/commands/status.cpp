@@ -47,7 +47,7 @@ class StatusCommand final : public Command {
 
  private:
   [[nodiscard]] Result<StatusReport> judge_locally(const StatusRules& rules) const {
-    const auto manifests = input_.manifests();
+    const auto manifests = input_.manifests(rules);
     if (!manifests) return manifests.error();
     const WallTime now = real_clock()->wall_time();
     StatusReport report;
@@ -62,7 +62,7 @@ class StatusCommand final : public Command {
 
   [[nodiscard]] Result<StatusReport> ask_cluster(const Invocation& call,
                                                  const StatusRules& rules) const {
-    const auto targets = input_.targets();
+    const auto targets = input_.targets(rules);
     if (!targets) return targets.error();
     StatusReport report;
     const auto asked = with_client(

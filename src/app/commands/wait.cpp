@@ -113,7 +113,7 @@ class WaitCommand final : public Command {
 
   Result<int> run(const Invocation& call) override {
     if (auto read = store(options_.rules, input_.rules()); !read) return read.error();
-    const auto targets = input_.targets();
+    const auto targets = input_.targets(options_.rules);
     if (!targets) return targets.error();
     // Most likely the command that fed the pipe has failed, and the gate must not open.
     if (targets->empty()) return bad_input("the input holds no resources to wait for");

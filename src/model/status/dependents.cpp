@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
+
 namespace keelson::judging {
 namespace {
 
@@ -26,6 +28,21 @@ std::string container_trouble(const Json& container) {
   if (code == 0) return {};
   return describe_cause(string_at(container, "/state/terminated/reason"),
                         fmt::format("exit code {} (container {})", code, name));
+}
+
+WallTime creation_time(const Json& object) {
+  const auto created = parse_time(string_at(object, "/metadata/creationTimestamp"));
+  return created ? *created : WallTime{};
+}
+
+/// The cause that a condition gives, if the object has it.
+std::string cause_of(const Json& object, std::string_view type, std::string_view status) {
+  for (const Json& condition : items_at(object, "/status/conditions")) {
+    if (string_at(condition, "/type") == type && string_at(condition, "/status") == status) {
+      return describe_cause(string_at(condition, "/reason"), string_at(condition, "/message"));
+    }
+  }
+  return {};
 }
 
 std::string owner_of(const Json& object) {
@@ -54,13 +71,7 @@ std::string pod_trouble(const Json& pod) {
       if (trouble.empty()) trouble = container_trouble(container);
     }
   }
-  for (const Json& condition : items_at(pod, "/status/conditions")) {
-    if (trouble.empty() && string_at(condition, "/type") == "PodScheduled" &&
-        string_at(condition, "/status") == "False") {
-      trouble = describe_cause(string_at(condition, "/reason"), string_at(condition, "/message"));
-    }
-  }
-  return trouble;
+  return trouble.empty() ? cause_of(pod, "PodScheduled", "False") : trouble;
 }
 
 std::vector<Kind> explaining_kinds(const Kind& kind) {
@@ -87,7 +98,9 @@ void Dependents::observe(const Kind& kind, const Object& object) {
         lenient_integer_at(object.json, "/metadata/annotations/deployment.kubernetes.io~1revision");
     replica_sets_[object.key()] = {.owner_uid = owner_of(object.json),
                                    .uid = std::string{object.uid()},
-                                   .number = number.value_or(0)};
+                                   .number = number.value_or(0),
+                                   .created = creation_time(object.json),
+                                   .refusal = cause_of(object.json, "ReplicaFailure", "True")};
   } else if (name == storage_class_kind) {
     class_waits_[object.key()] =
         string_at(object.json, "/volumeBindingMode") == "WaitForFirstConsumer";
@@ -96,14 +109,17 @@ void Dependents::observe(const Kind& kind, const Object& object) {
 
 void Dependents::observe_pod(const Kind& kind, const Object& pod) {
   pods_.erase(pod.key());
-  TroubledPod troubled{.owner_uid = owner_of(pod.json), .trouble = pod_trouble(pod.json)};
-  if (troubled.trouble.empty() || troubled.owner_uid.empty()) return;
   // Judged at the end of time, so that it need not be judged again as it ages.
   const StatusVerdict verdict = judge_kstatus(kind, pod.json, WallTime::max());
-  if (verdict.status == ObjectStatus::terminating) return;
-  if (auto created = parse_time(string_at(pod.json, "/metadata/creationTimestamp"))) {
-    troubled.created = *created;
-  }
+  TroubledPod troubled{.owner_uid = owner_of(pod.json),
+                       .created = creation_time(pod.json),
+                       .trouble = pod_trouble(pod.json)};
+  troubled.merely_slow = troubled.trouble.empty();
+  if (troubled.merely_slow && verdict.status != ObjectStatus::current)
+    troubled.trouble = verdict.message;
+  if (troubled.trouble.empty() || verdict.status == ObjectStatus::terminating ||
+      troubled.owner_uid.empty())
+    return;
   if (verdict.status == ObjectStatus::failed) troubled.failure = verdict.reason;
   if (verdict.reason == "PodUnschedulable")
     troubled.fails_at = troubled.created + scheduling_window;
@@ -133,13 +149,16 @@ bool Dependents::binds_on_first_use(const Json& claim) const {
   return found != class_waits_.end() && found->second;
 }
 
-std::string_view Dependents::newest_revision(std::string_view deployment_uid) const {
+const Dependents::Revision* Dependents::newest_revision(std::string_view deployment_uid) const {
   const Revision* newest = nullptr;
   for (const auto& [key, revision] : replica_sets_) {
     if (revision.owner_uid != deployment_uid) continue;
-    if (newest == nullptr || revision.number > newest->number) newest = &revision;
+    if (newest == nullptr ||
+        std::tie(revision.number, revision.created) > std::tie(newest->number, newest->created)) {
+      newest = &revision;
+    }
   }
-  return newest == nullptr ? std::string_view{} : newest->uid;
+  return newest;
 }
 
 void Dependents::explain(const Kind& kind, const Json& workload, WallTime now,
@@ -147,14 +166,19 @@ void Dependents::explain(const Kind& kind, const Json& workload, WallTime now,
   if (verdict.status != ObjectStatus::in_progress && verdict.status != ObjectStatus::failed) return;
   const std::string name = kind.text();
   std::string_view owner = string_at(workload, "/metadata/uid");
-  if (name == "Deployment.apps") owner = newest_revision(owner);
+  if (const Revision* newest = name == "Deployment.apps" ? newest_revision(owner) : nullptr) {
+    owner = newest->uid;
+    // The Deployment's controller copies this in time.
+    if (verdict.message.find(newest->refusal) == std::string::npos)
+      add_remark(verdict, newest->refusal);
+  }
   const bool inherits = verdict.status == ObjectStatus::in_progress &&
                         (name == replica_set_kind || name == "StatefulSet.apps");
   const auto fails_owner = [&](const TroubledPod& pod) {
     return inherits && !pod.failure.empty() && pod.fails_at <= now;
   };
   const auto rank = [&](const TroubledPod& pod) {
-    return std::pair{fails_owner(pod), pod.created};
+    return std::tuple{fails_owner(pod), !pod.merely_slow, pod.created};
   };
 
   auto worst = pods_.end();

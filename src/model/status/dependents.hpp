@@ -38,6 +38,7 @@ class Dependents {
     std::string owner_uid;
     WallTime created;
     std::string trouble;
+    bool merely_slow = false;  ///< Nothing is wrong yet, so any other Pod explains more.
     std::string failure;  ///< The reason for which it counts as Failed from `fails_at` on, if any.
     WallTime fails_at;
   };
@@ -45,10 +46,12 @@ class Dependents {
     std::string owner_uid;
     std::string uid;
     std::int64_t number = 0;
+    WallTime created;
+    std::string refusal;  ///< Why it cannot make Pods, if it cannot.
   };
 
   void observe_pod(const Kind& kind, const Object& pod);
-  [[nodiscard]] std::string_view newest_revision(std::string_view deployment_uid) const;
+  [[nodiscard]] const Revision* newest_revision(std::string_view deployment_uid) const;
 
   std::map<Key, TroubledPod> pods_;
   std::map<Key, Revision> replica_sets_;

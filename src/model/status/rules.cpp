@@ -138,6 +138,19 @@ std::string duplicate_warning(const std::vector<ConditionView>& conditions) {
   return {};
 }
 
+/// Only a hand-made object can have one, since the server refuses them.
+std::string mistyped_counter_warning(const Subject& workload) {
+  for (const std::string_view pointer :
+       {"/spec/replicas", "/status/replicas", "/status/updatedReplicas", "/status/readyReplicas",
+        "/status/availableReplicas"}) {
+    const Json* counter = workload.find(pointer);
+    if (counter != nullptr && !counter->is_null() && !counter->is_int64()) {
+      return fmt::format("warning: {} is not written as an integer, so it was ignored", pointer);
+    }
+  }
+  return {};
+}
+
 const KindRule* rule_for(const Kind& kind, const StatusRules& rules) {
   const auto found = std::ranges::find_if(
       rules.kinds, [&](const KindRule& rule) { return rule.kind.same_objects(kind); });
@@ -151,15 +164,18 @@ StatusVerdict judge_conditions(const Kind& kind, Subject subject, const StatusRu
   const auto outdated = drop_stale_conditions(subject, rule);
   StatusVerdict verdict =
       rule != nullptr ? judge_by_rule(*rule, subject) : refine(subject, rules, surroundings);
-  if (outdated && (verdict.assumed || verdict.status == ObjectStatus::in_progress)) {
-    if (verdict.assumed || rule != nullptr) verdict = *outdated;
-    if (verdict != *outdated) add_remark(verdict, outdated->message);
+  const bool unfinished = verdict.status == ObjectStatus::in_progress;
+  if (outdated && (verdict.assumed || (unfinished && rule != nullptr))) {
+    verdict = *outdated;
+  } else if (outdated && unfinished) {
+    add_remark(verdict, outdated->message);
   }
   if (verdict.assumed && rules.strict && !has_status(subject) &&
       surroundings.has_status_subresource && is_custom_group(kind.group)) {
     verdict = in_progress("NoStatus", "No controller has given it a status yet");
   }
   add_remark(verdict, duplicates);
+  if (kind.group == "apps") add_remark(verdict, mistyped_counter_warning(subject));
   return verdict;
 }
 

@@ -130,6 +130,7 @@ Result<KindRule> read_rule(const Json& document) {
 Result<std::vector<KindRule>> parse_kind_rules(std::string_view text, std::string_view source) {
   const auto documents = parse_yaml_documents(text, source);
   if (!documents) return documents.error();
+  if (documents->empty()) return bad_rule("it holds no rules").during(source);
   std::vector<KindRule> rules;
   for (const YamlDocument& document : *documents) {
     auto rule = read_rule(document.value);

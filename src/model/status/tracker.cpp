@@ -244,9 +244,12 @@ bool Tracker::has_lasting_failure(WallTime now) const {
     if (lasted >= grace) longest = std::max(longest.value_or(Duration{}), lasted - grace);
   }
   if (!longest) return false;
-  return *longest >= first_read_allowance || std::ranges::all_of(scopes(), [&](const auto& entry) {
-    return answered_.contains(entry.first);
-  });
+  if (*longest >= first_read_allowance) return true;
+  const auto undiscovered = [](const Row& row) {
+    return !row.served && row.verdict == not_read_yet();
+  };
+  const auto unread = [&](const auto& entry) { return !answered_.contains(entry.first); };
+  return std::ranges::none_of(rows_, undiscovered) && std::ranges::none_of(scopes(), unread);
 }
 
 }  // namespace keelson::judging

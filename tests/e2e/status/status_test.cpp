@@ -101,6 +101,8 @@ TEST_CASE("bad input is exit code 2", "[status]") {
   const std::vector<std::pair<std::vector<std::string>, std::string>> rows{
       {{"status", folder.write("bad.yaml", "a: 1\nb: [\n")}, "bad.yaml:3: invalid YAML"},
       {{"wait", folder / "missing.yaml"}, "missing.yaml: No such file"},
+      {{"wait", "-f", good + ",second.yaml"}, "error: second.yaml: No such file"},
+      {{"wait", "-f", "https://127.0.0.1:9/a.yaml"}, "URLs are not fetched"},
       {{"wait", "-f", "-"}, "no resources"},
       {{"wait", good, "--for", "ready"}, "current, deleted"},
       {{"wait", good, "--interval", "0"}, "interval"},

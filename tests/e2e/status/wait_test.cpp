@@ -181,12 +181,15 @@ group: status.test
 kind: Gadget
 current: [{field: status.phase, equals: Healthy}]
 failed: [{field: status.phase, equals: Broken}]
+---
+{group: status.test, kind: gadget, current: [{condition: Ready}]}
 )");
   const std::string gadget = manifest("status.test/v1 Gadget", "g");
   cluster().apply(definition_of("Gadget", "gadgets"));
   cluster().apply(gadget);
   const Process wait = start_wait(gadget, {"--rules-file", rules});
   REQUIRE(says(wait, "(RuleNotMet)"));
+  CHECK(contains(wait.err(), "no resource matches the rules for gadget.status.test\n"));
   set_status("gadget/g", "{phase: Broken}");
   CHECK(wait.wait().code == 1);
 }

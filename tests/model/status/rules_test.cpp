@@ -92,6 +92,7 @@ TEST_CASE("rollouts that are manual, paused or refused say so", "[status]") {
   check_verdicts(
       {}, "apps/v1 Deployment",
       {{"spec: {paused: true}", "InProgress LessReady", "paused"},
+       {"spec: {replicas: '3'}", "InProgress LessReplicas", "/spec/replicas is not written as an"},
        {"spec: {paused: true}, status: {readyReplicas: 1}", "Current", "paused"},
        {"status: {conditions: [{type: ReplicaFailure, status: 'True', message: exceeded quota}]}",
         "InProgress LessReplicas", "exceeded quota"}});
@@ -167,6 +168,7 @@ TEST_CASE("a bad rule is refused with its place", "[status]") {
       {"kind: K", "r.yaml:1: group must be"},
       {"group: apps/v1\nkind: K", "no version"},
       {"group: g", "kind must"},
+      {"# to do", "r.yaml: it holds no rules"},
       {"- a", "expected a mapping"},
       {head, "current must list at least one test"},
       {good + "faild: []", "unknown key \"faild\""},

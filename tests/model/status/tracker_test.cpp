@@ -142,10 +142,21 @@ TEST_CASE("a stalled Deployment is explained by the newest Pod of its newest rev
   show(tracker, pod_waiting("c", "r9", "Superseded", born('3')));
   show(tracker, pod_waiting("d", "r10", "Leaving", born('4') + "deletionTimestamp: x"));
   show(tracker, pod_waiting("e", "another", "Foreign", born('5')));
+  show(tracker, pod_waiting("f", "r10", "ContainerCreating", born('6')));
   CHECK(first_verdict(tracker).message == "Replicas: 0/1; Pod b: ImagePullBackOff (container c)");
   tracker.complete({{"*", "Pod"}, "default"}, {{"default", "a"}});
   CHECK(contains(first_verdict(tracker).message, "Pod a: CrashLoopBackOff"));
   CHECK(brief(first_verdict(tracker)) == "InProgress LessReplicas");
+  show(tracker, pod_waiting("a", "r10", "ContainerCreating"));
+  CHECK(contains(first_verdict(tracker).message, "Pod a: Running, but not ready"));
+
+  show(
+      tracker,
+      named(
+          "apps/v1 ReplicaSet", "r11",
+          "status: {conditions: [{type: ReplicaFailure, status: 'True', message: quota}]}",
+          "ownerReferences: [{uid: web}], annotations: {deployment.kubernetes.io/revision: '11'}"));
+  CHECK(first_verdict(tracker).message == "Replicas: 0/1; quota");
 }
 
 TEST_CASE("a failure read off a Pod must outlast the grace period", "[status]") {
@@ -177,6 +188,17 @@ TEST_CASE("any other failure waits only briefly, for its explanation", "[status]
   tracker.set_problem({{"*", "Pod"}, "default"}, Error{Errc::forbidden, "no Pods for you"});
   CHECK(gives_up(tracker, seconds{0}));
   CHECK_FALSE(tracker.report(noon()).problem.has_value());
+}
+
+TEST_CASE("a failure waits briefly for kinds that are still being discovered", "[status]") {
+  const Kind pod{"*", "Pod"};
+  Tracker tracker{{{.kind = pod, .key = {"", "p"}}, {.kind = {"*", "Secret"}, .key = {"", "s"}}},
+                  {}};
+  must(tracker.serve(pod, served_as(true)));
+  show(tracker, named("v1 Pod", "p", "status: {phase: Failed}"));
+  tracker.complete({pod, "default"}, {{"default", "p"}});
+  CHECK_FALSE(gives_up(tracker, seconds{0}));
+  CHECK(gives_up(tracker, seconds{3}));
 }
 
 TEST_CASE("a claim that waits for its first consumer says so", "[status]") {
