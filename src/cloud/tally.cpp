@@ -1,0 +1,62 @@
+#include "cloud/tally.hpp"
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace keelson::cloud {
+
+struct Tally::State {
+  struct Series {
+    Counter count;
+    Histogram seconds;
+  };
+
+  Metrics metrics;
+  std::string counter;
+  std::string histogram;
+  std::string subject;
+  std::mutex mutex;
+  std::map<std::pair<std::string_view, std::string_view>, Series> series;
+};
+
+Tally::Tally(Metrics metrics, std::string counter, std::string histogram, std::string subject)
+    : state_(std::make_shared<State>()) {
+  state_->metrics = std::move(metrics);
+  state_->counter = std::move(counter);
+  state_->histogram = std::move(histogram);
+  state_->subject = std::move(subject);
+}
+
+Tally Tally::of_approvals(Metrics metrics) {
+  return {std::move(metrics), "csr_approval_count", "csr_approval_latencies",
+          "decisions on node certificate requests"};
+}
+
+Tally Tally::of_signings(Metrics metrics) {
+  return {std::move(metrics), "csr_signing_count", "csr_signing_latencies",
+          "attempts to sign a certificate request"};
+}
+
+Tally Tally::of_calls(Metrics metrics) {
+  return {std::move(metrics), "outbound_rpc_count", "outbound_rpc_latency",
+          "calls to Kubernetes and Google Cloud"};
+}
+
+void Tally::record(std::string_view kind, std::string_view status, TimePoint started) const {
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
+  const std::scoped_lock lock{state_->mutex};
+  const auto [place, fresh] = state_->series.try_emplace({kind, status});
+  State::Series& series = place->second;
+  if (fresh) {
+    const MetricLabels labels{{"kind", std::string{kind}}, {"status", std::string{status}}};
+    series.count = state_->metrics.counter(state_->counter, "Number of " + state_->subject, labels);
+    series.seconds = state_->metrics.histogram(
+        state_->histogram, "Seconds taken by " + state_->subject,
+        {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10}, labels);
+  }
+  series.count.add();
+  series.seconds.observe(taken.count());
+}
+
+}  // namespace keelson::cloud

@@ -1,0 +1,35 @@
+#pragma once
+#include <keelson/metrics.hpp>
+#include <keelson/time.hpp>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace keelson::cloud {
+
+/// A counter and a histogram of seconds, both labelled `kind` and `status`, under the names that
+/// gcp-controller-manager gives them. It is a cheap shared handle that any thread may use.
+class Tally {
+ public:
+  [[nodiscard]] static Tally of_approvals(Metrics metrics);
+  [[nodiscard]] static Tally of_signings(Metrics metrics);
+  [[nodiscard]] static Tally of_calls(Metrics metrics);
+
+  /// Counts work that began at `started` on the steady clock. The labels must be literals.
+  void record(std::string_view kind, std::string_view status, TimePoint started) const;
+
+  /// Counts a call as "ok", "not_found" or "error".
+  template <class T>
+  void record_call(std::string_view kind, const Result<T>& outcome, TimePoint started) const {
+    const std::string_view failed = outcome.is(Errc::not_found) ? "not_found" : "error";
+    record(kind, outcome ? "ok" : failed, started);
+  }
+
+ private:
+  struct State;
+  Tally(Metrics metrics, std::string counter, std::string histogram, std::string subject);
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace keelson::cloud

@@ -1,0 +1,81 @@
+#include "loops/certificates/loop.hpp"
+
+#include <algorithm>
+
+namespace keelson::loops::certificates {
+namespace {
+
+constexpr const char* signer_pointer = "/spec/signerName";
+constexpr const char* conditions_pointer = "/status/conditions";
+constexpr const char* certificate_pointer = "/status/certificate";
+
+bool matches(const Interest& interest, const Entry& entry) {
+  if (!entry.field(certificate_pointer).value_or("").empty()) return false;
+  const std::string_view signer = entry.field(signer_pointer).value_or("");
+  if (std::ranges::find(interest.signers, signer) == interest.signers.end()) return false;
+  const auto text = entry.field(conditions_pointer);
+  if (!text) return interest.standing == Standing::pending;
+  const auto conditions = from_text<std::vector<CsrCondition>>(*text);
+  return conditions && standing_of(*conditions, false) == interest.standing;
+}
+
+Task<Result<Next>> handle(const Interest* interest, const Handler* handler, Ref<Entry> entry,
+                          Context ctx) {
+  if (!matches(*interest, *entry)) co_return Next::idle();
+  auto whole = entry->as<Object>();
+  if (!whole) co_return whole.error().permanent();
+  auto csr = whole->as<Csr>();
+  if (!csr) co_return csr.error().permanent();
+  Filed filed{.csr = std::move(*csr), .whole = std::move(whole->json)};
+  co_return co_await (*handler)(std::move(filed), std::move(ctx));
+}
+
+}  // namespace
+
+ControllerOptions default_options() {
+  return {.concurrency = 20, .backoff = {.first = std::chrono::milliseconds{200}}};
+}
+
+Controller add_loop(Manager& manager, std::string name, ControllerOptions options,
+                    Interest interest, Handler handler) {
+  Predicate wanted{.test =
+                       [interest](const Change& change) {
+                         return change.after && matches(interest, *change.after);
+                       },
+                   .pointers = {signer_pointer, conditions_pointer, certificate_pointer}};
+  return manager.control<Csr, Entry>(std::move(name))
+      .options(std::move(options))
+      .when(std::move(wanted))
+      .reconcile([interest = std::move(interest), handler = std::move(handler)](Ref<Entry> entry,
+                                                                                Context ctx) {
+        return handle(&interest, &handler, std::move(entry), std::move(ctx));
+      });
+}
+
+JsonObject& status_of(Filed& filed) {
+  Json& status = filed.whole.as_object()["status"];
+  return status.is_object() ? status.get_object() : status.emplace_object();
+}
+
+void add_condition(Filed& filed, std::string type, std::string reason, std::string message) {
+  Json& conditions = status_of(filed)["conditions"];
+  if (!conditions.is_array()) conditions.emplace_array();
+  conditions.get_array().push_back(to_json(CsrCondition{.type = std::move(type),
+                                                        .status = "True",
+                                                        .reason = std::move(reason),
+                                                        .message = std::move(message)}));
+}
+
+Task<Result<Ignored>> store(Filed filed, std::string subresource, Context ctx) {
+  const Client client = ctx.client();
+  co_return co_await client.put<Ignored>(kind_of<Csr>(), filed.csr.metadata.key(),
+                                         std::move(filed.whole),
+                                         {.subresource = std::move(subresource)});
+}
+
+Result<Next> after_failed_store(const Error& error, std::string_view doing) {
+  if (error.code == Errc::conflict || error.code == Errc::not_found) return Next::retry();
+  return error.during(doing);
+}
+
+}  // namespace keelson::loops::certificates

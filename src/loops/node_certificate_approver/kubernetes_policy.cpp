@@ -1,0 +1,127 @@
+#include "loops/node_certificate_approver/kubernetes_policy.hpp"
+#include "loops/node_certificate_approver/resolver.hpp"
+
+#include <boost/url/parse.hpp>
+
+namespace keelson::loops::node_approver {
+namespace {
+
+/// Just the members of a Service and an EndpointSlice that hold addresses.
+struct ServiceAddresses {
+  std::vector<std::string> cluster_ips;
+  static constexpr JsonNames<1> json_names{{{"cluster_ips", "clusterIPs"}}};
+};
+BOOST_DESCRIBE_STRUCT(ServiceAddresses, (), (cluster_ips))
+
+struct EndpointAddresses {
+  std::vector<std::string> addresses;
+};
+BOOST_DESCRIBE_STRUCT(EndpointAddresses, (), (addresses))
+
+struct Addressed {
+  ServiceAddresses spec;
+  std::vector<EndpointAddresses> endpoints;
+};
+BOOST_DESCRIBE_STRUCT(Addressed, (), (spec, endpoints))
+
+/// Adds the addresses that the API server publishes for itself.
+Task<Result<Reserved>> with_published_addresses(Reserved reserved, Client client) {
+  const std::vector<Kind> kinds{{"v1", "Service"}, {"discovery.k8s.io/v1", "EndpointSlice"}};
+  for (const Kind& kind : kinds) {
+    const auto found = co_await client.get<Addressed>(kind, {"default", "kubernetes"});
+    if (found.is(Errc::not_found)) continue;
+    if (!found) co_return found.error().during("finding the API server's addresses");
+    for (const std::string& address : found->spec.cluster_ips) reserved.add(address);
+    for (const EndpointAddresses& endpoint : found->endpoints) {
+      for (const std::string& address : endpoint.addresses) reserved.add(address);
+    }
+  }
+  co_return reserved;
+}
+
+class KubernetesPolicy final : public Policy {
+ public:
+  KubernetesPolicy(KubernetesSettings settings, std::string_view server)
+      : settings_(std::move(settings)) {
+    for (const std::string& host : settings_.reserved) reserved_.add(host);
+    if (const auto url = boost::urls::parse_uri(server)) reserved_.add(url->host_address());
+  }
+
+  Task<Result<Verdict>> judge(Hearing* hearing, Context ctx) const override {
+    if (hearing->spec->signer_name == certificates::kubelet_serving_signer) {
+      return judge_serving(hearing, std::move(ctx));
+    }
+    return judge_client(hearing, std::move(ctx));
+  }
+
+ private:
+  static Task<Result<Verdict>> judge_client(Hearing* hearing, Context ctx) {
+    if (certificates::kubelet_client_breach(*hearing->spec, hearing->request)) {
+      co_return Verdict::ignore();
+    }
+    hearing->kind = "kubelet_client";
+    if (hearing->spec->username == hearing->request.subject.common_name) {
+      const auto may_renew = co_await review(hearing, "selfnodeclient", ctx);
+      if (!may_renew) co_return may_renew.error();
+      if (*may_renew) {
+        co_return Verdict::approve(
+            "Auto approving self kubelet client certificate after SubjectAccessReview.");
+      }
+    }
+    const auto may_join = co_await review(hearing, "nodeclient", ctx);
+    if (!may_join) co_return may_join.error();
+    co_return *may_join ? Verdict::approve(client_approval) : Verdict::wait();
+  }
+
+  Task<Result<Verdict>> judge_serving(Hearing* hearing, Context ctx) const {
+    const bool from_node = hearing->spec->username.starts_with(certificates::node_prefix);
+    if (settings_.serving.ranges.empty() || !settings_.serving.names ||
+        (!from_node && settings_.ignore_other_users)) {
+      co_return Verdict::ignore();
+    }
+    hearing->kind = "kubelet_serving";
+    const auto breach = co_await find_breach(hearing, ctx.client());
+    if (!breach) co_return breach.error();
+    const Breach& broken = *breach;
+    if (!broken) {
+      co_return Verdict::approve(
+          "Auto approving kubelet serving certificate after checking its names and addresses.");
+    }
+    if (settings_.deny) co_return Verdict::deny(*broken);
+    ctx.log().info("left pending", {{"why", *broken}});
+    co_return Verdict::ignore();
+  }
+
+  Task<Result<Breach>> find_breach(const Hearing* hearing, Client client) const {
+    const ServingRules& rules = settings_.serving;
+    const pki::AltNames& names = hearing->request.names;
+    if (auto breach = serving_breach(*hearing->spec, hearing->request, rules)) co_return breach;
+
+    auto reserved = co_await with_published_addresses(reserved_, std::move(client));
+    if (!reserved) co_return reserved.error();
+    if (auto breach = reserved_breach(names, *reserved); breach || !rules.resolve_names) {
+      co_return breach;
+    }
+
+    const auto servers = co_await resolve_all(reserved->names, settings_.dns_timeout);
+    if (!servers) co_return servers.error();
+    for (const Resolution& server : *servers) {
+      if (auto breach = reserved_breach(names, {.addresses = server.addresses})) co_return breach;
+    }
+    const auto resolved = co_await resolve_all(names.dns, settings_.dns_timeout);
+    if (!resolved) co_return resolved.error();
+    co_return resolution_breach(names, *resolved, rules);
+  }
+
+  KubernetesSettings settings_;
+  Reserved reserved_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Policy> kubernetes_policy(KubernetesSettings settings,
+                                                std::string_view server) {
+  return std::make_shared<const KubernetesPolicy>(std::move(settings), server);
+}
+
+}  // namespace keelson::loops::node_approver
