@@ -52,6 +52,7 @@ Result<int> run_loops(const RunRequest& request) {
   Manager manager{*cluster, manager_options(configuration.runtime(), request.dry_run)};
   const auto controllers = install_loops(configuration, manager, *cluster, shared);
   if (!controllers) return controllers.error();
+  if (request.extend) request.extend(manager);
 
   const Adjustable process{.log = manager.options().log,
                            .set_concurrency = [&](std::string_view loop, std::size_t limit) {

@@ -1,6 +1,7 @@
 #pragma once
 #include <keelson/cluster_config.hpp>
 
+#include <functional>
 #include "app/config/configuration.hpp"
 
 namespace keelson::app {
@@ -9,6 +10,7 @@ struct RunRequest {
   ConfigRequest config;
   ClusterChoice cluster;
   bool dry_run = false;
+  std::function<void(Manager&)> extend;  ///< If set, called once the loops are installed.
 };
 
 /// Runs the configured loops until a signal ends them, and gives the exit code. SIGHUP loads the
