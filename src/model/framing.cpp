@@ -71,7 +71,8 @@ std::optional<Frame> ListFramer::next() {
     }
     // Anything else among the items stays in the envelope, where `finish` will object to it.
     if (place_ == Place::between_items && letter == ']') place_ = Place::envelope;
-    const bool separator = place_ == Place::between_items && (letter == ',' || letter <= ' ');
+    const bool separator =
+        place_ == Place::between_items && (letter == ',' || trim(chunk_.substr(0, 1)).empty());
     if (!separator) read_envelope(letter);
     chunk_.remove_prefix(1);
   }

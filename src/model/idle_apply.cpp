@@ -1,6 +1,6 @@
 #include "model/idle_apply.hpp"
 
-#include <keelson/codec.hpp>
+#include <keelson/quantity.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -91,6 +91,25 @@ bool settled(const Json& wanted, const Json* live, const Json& owned) {
          elements_settled(wanted.get_array(), live->get_array(), owned.get_object());
 }
 
+/// Built-in kinds respell resource limits and requests ("1024Mi" is stored as "1Gi"), so both sides
+/// are given one spelling.
+void respell_quantities(Json& value, std::string_view parent = "",
+                        std::string_view grandparent = "") {
+  if (value.is_array()) {
+    for (Json& element : value.get_array()) respell_quantities(element);
+  }
+  if (!value.is_object()) return;
+  const bool amounts = grandparent == "resources" && (parent == "limits" || parent == "requests");
+  for (auto& member : value.get_object()) {
+    if (!amounts) {
+      respell_quantities(member.value(), member.key(), parent);
+    } else if (const auto amount = from_json<Quantity>(member.value());
+               amount && amount->millis()) {
+      member.value() = *amount->millis();
+    }
+  }
+}
+
 /// The part of `wanted` that the server tracks ownership of.
 JsonObject tracked_part(JsonObject wanted, const ApplyScope& scope) {
   if (scope.subresource == "status") {
@@ -114,8 +133,7 @@ JsonObject tracked_part(JsonObject wanted, const ApplyScope& scope) {
 
 }  // namespace
 
-bool apply_is_idle(const Json& wanted, const Json& live, const Json& records,
-                   const ApplyScope& scope) {
+bool apply_is_idle(Json wanted, Json live, const Json& records, const ApplyScope& scope) {
   if (!wanted.is_object() || !live.is_object() || !records.is_array()) return false;
   if (!scope.subresource.empty() && scope.subresource != "status") return false;
   // A precondition that would fail must be sent, so that the caller hears of it.
@@ -128,7 +146,11 @@ bool apply_is_idle(const Json& wanted, const Json& live, const Json& records,
            string_at(one, "/operation") == "Apply" &&
            string_at(one, "/subresource") == scope.subresource;
   });
-  const JsonObject tracked = tracked_part(wanted.get_object(), scope);
+  if (string_at(live, "/apiVersion").find('.') == std::string_view::npos) {
+    respell_quantities(wanted);
+    respell_quantities(live);
+  }
+  const JsonObject tracked = tracked_part(std::move(wanted.get_object()), scope);
   if (record == records.get_array().end()) return tracked.empty();
   const Json* owned = find_at(*record, "/fieldsV1");
   return owned != nullptr && owned->is_object() &&

@@ -117,11 +117,11 @@ Task<std::optional<std::string>> Run::idle_apply(const Target* target, const Jso
                                          request_hash(*wanted))) {
       co_return std::move(*text);
     }
-    const auto live = parse_json(*text);
+    auto live = parse_json(*text);
     const auto records = parse_json((*entry)->applied_fields());
     const ApplyScope scope{field_manager, target->subresource,
                            target->resource->has_subresource("status")};
-    if (live && records && apply_is_idle(*wanted, *live, *records, scope))
+    if (live && records && apply_is_idle(*wanted, std::move(*live), *records, scope))
       co_return std::move(*text);
     break;
   }

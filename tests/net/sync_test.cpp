@@ -1,0 +1,99 @@
+#include "support/rig.hpp"
+
+#include <boost/asio/bind_cancellation_slot.hpp>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/this_coro.hpp>
+
+#include <atomic>
+
+namespace keelson::test {
+namespace {
+
+TEST_CASE("a gate wakes its waiters, or they time out", "[sync]") {
+  const testkit::Runner runner{2};
+  const auto clock = std::make_shared<testkit::ManualClock>();
+  const Gate gate;
+  const auto patient = runner.start(gate.wait());
+  const auto hasty = runner.start(gate.wait_for(5s, clock));
+  REQUIRE(eventually([&] { return clock->next_alarm() == 5s; }));
+  clock->advance(5s);
+  CHECK(hasty.join().is(Errc::timed_out));
+  CHECK_FALSE(patient.done());
+  gate.open();
+  CHECK(patient.join().has_value());
+}
+
+TEST_CASE("a group's first failure cancels the rest, and join waits for them all", "[sync]") {
+  const testkit::Runner runner{2};
+  const TaskGroup group;
+  std::atomic<int> cancelled = 0;
+  for (int index = 0; index < 20; ++index) {
+    group.spawn(new_strand(runner.executor()), [&]() -> Task<Result<void>> {
+      const auto first = co_await sleep_for(1h);
+      const auto second = co_await sleep_for(1h);
+      if (first.is(Errc::cancelled) && second.is(Errc::cancelled)) ++cancelled;
+      co_return first;
+    });
+  }
+  group.spawn(new_strand(runner.executor()), []() -> Task<Result<void>> {
+    throw std::runtime_error{"boom"};
+    co_return Result<void>{};
+  });
+  CHECK(error_of(runner.run(group.join())).text() == "exception: boom");
+  CHECK(cancelled == 20);
+}
+
+TEST_CASE("with_timeout cancels a slow task and passes a quick one's outcome on", "[sync]") {
+  const testkit::Runner runner;
+  CHECK(runner.run(with_timeout(1ms, sleep_for(1h))).is(Errc::timed_out));
+  CHECK(runner.run(with_timeout(1h, sleep_for(1ms))).has_value());
+}
+
+TEST_CASE("an embedder's own coroutine gets cancellation as a value", "[sync]") {
+  namespace asio = boost::asio;
+  const Rig rig;
+  const Gate never;
+  const Manager manager = rig.manager();
+  const int which = GENERATE(0, 1, 2);
+  asio::io_context io;
+  asio::cancellation_signal signal;
+  std::optional<Result<void>> outcome;
+  auto task = never.wait();
+  if (which == 1) task = with_timeout(1h, never.wait());
+  if (which == 2) task = manager.run();
+  asio::co_spawn(io, std::move(task),
+                 asio::bind_cancellation_slot(
+                     signal.slot(), [&](const std::exception_ptr& thrown, Result<void> result) {
+                       if (!thrown) outcome = std::move(result);
+                     }));
+  io.poll();
+  signal.emit(asio::cancellation_type::terminal);
+  io.run();
+  REQUIRE(outcome.has_value());
+  CHECK(outcome->is(Errc::cancelled));
+}
+
+TEST_CASE("a rate limiter lets a burst through and then spaces calls", "[sync]") {
+  const testkit::Runner runner;
+  const auto clock = std::make_shared<testkit::ManualClock>();
+  const RateLimiter limiter{10, 3, clock};
+  for (int call = 0; call < 3; ++call) CHECK(runner.run(limiter.acquire()).has_value());
+  const auto fourth = runner.start(limiter.acquire());
+  REQUIRE(eventually([&] { return clock->next_alarm() == 100ms; }));
+  clock->advance(100ms);
+  CHECK(fourth.join().has_value());
+}
+
+TEST_CASE("back-off doubles up to its limit, and jitter only stretches", "[sync]") {
+  const Backoff backoff{5ms, 1000s};
+  CHECK(backoff.delay(1) == 5ms);
+  CHECK(backoff.delay(4) == 40ms);
+  CHECK(backoff.delay(4'000'000'000) == 1000s);
+  std::set<Duration> seen;
+  for (int round = 0; round < 50; ++round) seen.insert(jittered(1s, 0.5));
+  CHECK((seen.size() > 1 && *seen.begin() >= 1s && *seen.rbegin() <= 1500ms));
+}
+
+}  // namespace
+}  // namespace keelson::test
