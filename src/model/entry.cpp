@@ -5,6 +5,7 @@
 #include <lz4.h>
 
 #include <stdexcept>
+#include <utility>
 
 namespace keelson {
 namespace {
@@ -72,7 +73,7 @@ std::string Entry::unpack() const {
   const int size = LZ4_decompress_safe_usingDict(
       body.data(), text.data(), static_cast<int>(body.size()), static_cast<int>(text.size()),
       dictionary.data(), static_cast<int>(dictionary.size()));
-  if (size != static_cast<int>(text.size())) throw std::logic_error{"a cache entry is corrupt"};
+  if (std::cmp_not_equal(size, text.size())) throw std::logic_error{"a cache entry is corrupt"};
   return text;
 }
 

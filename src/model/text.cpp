@@ -32,7 +32,7 @@ bool steers_terminal(utf::code_point point) {
 }
 
 Result<std::string> from_utf16(std::string_view bytes, bool little_endian) {
-  const Error broken{Errc::bad_input, "the text starts as UTF-16 but is not valid UTF-16"};
+  Error broken{Errc::bad_input, "the text starts as UTF-16 but is not valid UTF-16"};
   if (bytes.size() % 2 != 0) return broken;
   std::u16string units;
   for (std::size_t at = 0; at < bytes.size(); at += 2) {

@@ -83,8 +83,8 @@ Result<Duration> parse_duration(std::string_view text) {
   static constexpr std::array<Unit, 7> units{
       {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}}};
   constexpr double century = 100 * 365 * 24 * 3600e9;  // Leaves room to add it to any clock.
-  const Error wrong{Errc::bad_input,
-                    fmt::format("\"{}\" is not a duration such as 500ms, 30s or 1h30m", text)};
+  Error wrong{Errc::bad_input,
+              fmt::format("\"{}\" is not a duration such as 500ms, 30s or 1h30m", text)};
   if (text == "0") return Duration{};
   if (text.empty()) return wrong;
   double total = 0;

@@ -57,7 +57,7 @@ class WriteDiff {
         path == "/kind" || path == "/apiVersion" || path == "/type" ||
         (path.starts_with("/metadata/") && !path.starts_with("/metadata/annotations"));
     if ((all_secret_ && !harmless) || path == "/status/token") return "(hidden)";
-    const std::string text = to_text(value);
+    std::string text = to_text(value);
     if (text.size() <= shown_value_bytes) return text;
     return fmt::format("{}... ({} bytes)", truncate_utf8(text, shown_value_bytes), text.size());
   }

@@ -55,7 +55,7 @@ struct Gate::State {
     if (ended) resume(std::move(*ended), outcome);
   }
 
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): the waiter may end before this returns.
+  /// `state` is a copy, since on another thread the waiter may end before this returns.
   static void enlist(std::shared_ptr<State> state, Handler handler, Alarm* alarm,
                      TimePoint deadline) {
     const std::scoped_lock lock{state->mutex};

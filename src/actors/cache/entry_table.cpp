@@ -81,30 +81,30 @@ std::size_t EntryTable::bytes() const {
   return bytes_;
 }
 
+void EntryTable::refile(Index& index, Slot* slot, Value from, Value to) {
+  if (from == to) return;
+  if (const auto bucket = from ? index.find(std::string{*from}) : index.end();
+      bucket != index.end()) {
+    bucket->second.erase(slot);
+    if (bucket->second.empty()) index.erase(bucket);
+  }
+  if (to) index[std::string{*to}].insert(slot);
+}
+
 void EntryTable::reindex(Slot* slot, const Entry* before, const Entry* after) {
-  using Value = std::optional<std::string_view>;
-  const auto move = [slot](Index& index, Value from, Value to) {
-    if (from == to) return;
-    if (const auto bucket = from ? index.find(std::string{*from}) : index.end();
-        bucket != index.end()) {
-      bucket->second.erase(slot);
-      if (bucket->second.empty()) index.erase(bucket);
-    }
-    if (to) index[std::string{*to}].insert(slot);
-  };
   const auto namespace_of = [](const Entry* entry) {
     return entry == nullptr || entry->ns().empty() ? Value{} : entry->ns();
   };
-  move(by_namespace_, namespace_of(before), namespace_of(after));
+  refile(by_namespace_, slot, namespace_of(before), namespace_of(after));
   for (auto& [pointer, index] : by_field_) {
-    move(index, before != nullptr ? before->field(pointer) : Value{},
-         after != nullptr ? after->field(pointer) : Value{});
+    refile(index, slot, before != nullptr ? before->field(pointer) : Value{},
+           after != nullptr ? after->field(pointer) : Value{});
   }
   const auto old_owners = before != nullptr ? before->owners() : std::vector<OwnerView>{};
   const auto new_owners = after != nullptr ? after->owners() : std::vector<OwnerView>{};
   if (!std::ranges::equal(old_owners, new_owners, {}, &OwnerView::uid, &OwnerView::uid)) {
-    for (const OwnerView& owner : old_owners) move(by_owner_, owner.uid, {});
-    for (const OwnerView& owner : new_owners) move(by_owner_, {}, owner.uid);
+    for (const OwnerView& owner : old_owners) refile(by_owner_, slot, owner.uid, {});
+    for (const OwnerView& owner : new_owners) refile(by_owner_, slot, {}, owner.uid);
   }
   bytes_ += after != nullptr ? after->bytes() : 0;
   bytes_ -= before != nullptr ? before->bytes() : 0;

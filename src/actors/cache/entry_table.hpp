@@ -5,7 +5,6 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -73,7 +72,9 @@ class EntryTable {
   };
   using Bucket = boost::unordered_flat_set<Slot*>;
   using Index = boost::unordered_flat_map<std::string, Bucket>;
+  using Value = std::optional<std::string_view>;
 
+  static void refile(Index& index, Slot* slot, Value from, Value to);
   void store(Ref<Entry> entry, std::vector<Notice>& notices);
   void drop(const Ref<Entry>& last_state, bool inferred, std::vector<Notice>& notices);
   void reindex(Slot* slot, const Entry* before, const Entry* after);

@@ -12,6 +12,10 @@ namespace keelson::detail {
 
 namespace asio = boost::asio;
 
+struct OffloadPool::Threads : asio::thread_pool {
+  using thread_pool::thread_pool;
+};
+
 OffloadPool::OffloadPool(std::size_t threads) : threads_(threads) {}
 
 OffloadPool::~OffloadPool() = default;
@@ -23,7 +27,7 @@ Task<Result<void>> OffloadPool::run(std::function<void()> work) {
     Gate done;
   };
   if (co_await is_cancelled()) co_return cancelled_error();
-  std::call_once(started_, [this] { pool_ = std::make_unique<asio::thread_pool>(threads_); });
+  std::call_once(started_, [this] { pool_ = std::make_unique<Threads>(threads_); });
   const auto job = std::make_shared<Job>();
   const bool throwing = co_await asio::this_coro::throw_if_cancelled();
   co_await asio::this_coro::throw_if_cancelled(false);

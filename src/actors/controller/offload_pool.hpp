@@ -5,10 +5,6 @@
 #include <memory>
 #include <mutex>
 
-namespace boost::asio {
-class thread_pool;
-}  // namespace boost::asio
-
 namespace keelson::detail {
 
 /// Threads for work that would block a strand. They start when they are first needed.
@@ -23,9 +19,10 @@ class OffloadPool {
   [[nodiscard]] Task<Result<void>> run(std::function<void()> work);
 
  private:
+  struct Threads;
   std::size_t threads_;
   std::once_flag started_;
-  std::unique_ptr<boost::asio::thread_pool> pool_;
+  std::unique_ptr<Threads> pool_;
 };
 
 }  // namespace keelson::detail

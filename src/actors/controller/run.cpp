@@ -30,11 +30,9 @@ Workplace::Workplace(std::string loop_name, Services shared, ControllerOptions s
   mine.log = mine.log.with("controller", name);
   services.client = ClientAccess::fork(services.client, std::move(mine));
 
-  auto& informers = services.informers;
-  for (auto first = own.rbegin(); first != own.rend(); ++first) {
-    std::erase(informers, *first);
-    informers.insert(informers.begin(), *first);
-  }
+  std::ranges::sort(services.informers, {}, [&own](const auto& informer) {
+    return std::pair{std::ranges::find(own, informer) - own.begin(), informer->name()};
+  });
 }
 
 Result<void> Run::admit() const { return workplace_->services.admit(); }

@@ -137,15 +137,14 @@ ReplyText apply_object(WritePath path, Object wanted, WriteOptions options) {
   const auto target = co_await locate_object(&path, &wanted, options.subresource);
   if (!target) co_return target.error();
   prune_for_apply(wanted.json, target->subresource);
-  const std::string manager = path.field_manager(options);
+  options.field_manager = path.field_manager(options);
   if (path.scope) {
-    auto live = co_await path.scope->idle_apply(&*target, &wanted.json, manager);
+    auto live = co_await path.scope->idle_apply(&*target, &wanted.json, options.field_manager);
     if (live) co_return std::move(*live);
   }
-  auto reply =
-      co_await path.send(patch_of(*target, PatchType::apply, wanted.json, std::move(options)));
+  auto reply = co_await path.send(patch_of(*target, PatchType::apply, wanted.json, options));
   if (reply && path.scope && !path.core->options.dry_run) {
-    path.scope->applied(*target, wanted.json, manager, *reply);
+    path.scope->applied(*target, wanted.json, options.field_manager, *reply);
   }
   co_return reply;
 }
