@@ -41,7 +41,7 @@ included_by() {
 check_headers() {
   local headers header everything
   mapfile -t headers < <(cd "$work/installed/include" && find keelson -name '*.hpp')
-  if included_by "${headers[@]}" | grep -E '/(boost/beast|openssl/|yaml\.h|lz4)' | sort -u | grep .; then
+  if included_by "${headers[@]}" | grep -E '/(boost/beast|openssl/|yaml\.h$|lz4)' | sort -u | grep .; then
     die "a public header includes those"
   fi
   everything=$(included_by keelson/keelson.hpp)
@@ -128,11 +128,11 @@ cd "$work" || exit
 diff <(cd installed && find . | sort) <(cd unpacked && find . | sort) ||
   die "the package and an installation hold different files"
 build_outside found "-DCMAKE_PREFIX_PATH=$work/unpacked" "-DHEADERS=$work/unpacked/include"
-check_headers
 
 cluster_up "$cluster"
 export KUBECONFIG=$cluster/kubeconfig KUBECACHEDIR=$cluster/kubectl
 check_controller found
 check_controller fetched
 check_signing
+check_headers
 note "the package works, and is in build/"
