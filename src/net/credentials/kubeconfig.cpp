@@ -239,8 +239,9 @@ Result<const Kubeconfig::Entry*> Kubeconfig::find(const Entries& entries, std::s
   constexpr std::size_t most_names = 8;
   std::vector<std::string> names;
   for (const auto& [known, entry] : entries) {
-    if (names.size() <= most_names) names.push_back(names.size() < most_names ? known : "...");
+    if (names.size() < most_names) names.push_back(fmt::format("\"{}\"", known));
   }
+  if (entries.size() > most_names) names.emplace_back("and others");
   std::string why = name.empty() ? fmt::format("no {} is chosen", kind)
                                  : fmt::format("there is no {} named \"{}\"", kind, name);
   why += names.empty() ? "; none is defined" : fmt::format("; it has {}", fmt::join(names, ", "));

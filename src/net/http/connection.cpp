@@ -149,7 +149,7 @@ Task<Result<void>> Connection::wait(Socket::wait_type readiness) {
 
 Task<Result<void>> Connection::connect(asio::ip::tcp::endpoint peer, Deadline* deadline) {
   boost::system::error_code ignored;
-  std::ignore = socket_.non_blocking(true, ignored);
+  static_cast<void>(socket_.non_blocking(true, ignored));
   int failed =
       ::connect(descriptor(), peer.data(), static_cast<socklen_t>(peer.size())) == 0 ? 0 : errno;
   // Only now can shutting the socket down interrupt it.

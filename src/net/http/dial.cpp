@@ -54,7 +54,7 @@ Task<Result<std::unique_ptr<Connection>>> connect_to(const Route* route, Tcp::en
   const int descriptor = ::socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (descriptor < 0) co_return Error{Errc::unreachable, std::generic_category().message(errno)};
   boost::system::error_code failed;
-  std::ignore = socket.assign(endpoint.protocol(), descriptor, failed);
+  static_cast<void>(socket.assign(endpoint.protocol(), descriptor, failed));
   if (failed) {
     ::close(descriptor);
     co_return Error{Errc::unreachable, failed.message()};

@@ -28,7 +28,7 @@ void bind_acceptor(Acceptor& acceptor, const wire::HostPort& address) {
   Tcp::endpoint endpoint{Tcp::v6(), address.port};
   if (address.host.empty()) {
     boost::system::error_code no_ipv6;
-    std::ignore = acceptor.open(Tcp::v6(), no_ipv6);
+    static_cast<void>(acceptor.open(Tcp::v6(), no_ipv6));
     if (no_ipv6) endpoint = {Tcp::v4(), address.port};
     if (!no_ipv6) acceptor.set_option(asio::ip::v6_only{false});
   } else {
@@ -74,7 +74,7 @@ struct HttpServer::State {
     }
     wire::Socket socket{acceptor.get_executor()};
     boost::system::error_code failed;
-    std::ignore = socket.assign(bound.protocol(), descriptor, failed);
+    static_cast<void>(socket.assign(bound.protocol(), descriptor, failed));
     if (failed) {
       ::close(descriptor);
       return Error{Errc::failed, failed.message()};
@@ -110,7 +110,7 @@ struct HttpServer::State {
 
     service.stopping = true;
     boost::system::error_code ignored;
-    std::ignore = state->acceptor.close(ignored);
+    static_cast<void>(state->acceptor.close(ignored));
     if (service.options.shutdown_grace > Duration::zero()) {
       // In a coroutine of its own, which the cancellation that brought us here cannot reach.
       const Executor executor = co_await asio::this_coro::executor;

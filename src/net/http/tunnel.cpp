@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <boost/asio/ip/address.hpp>
 
+#include <algorithm>
+
 namespace keelson::wire {
 namespace {
 
