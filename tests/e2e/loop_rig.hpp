@@ -182,7 +182,8 @@ roleRef: {kind: ClusterRole, name: )" +
     const Json report = json(reply->body);
     for (const Json& loop : report.at("controllers").as_array()) {
       const Json& value = loop.at(figure);
-      sum += value.is_number() ? value.to_number<std::int64_t>() : (value == false ? 0 : 1);
+      const std::int64_t present = value == false ? 0 : 1;
+      sum += value.is_number() ? value.to_number<std::int64_t>() : present;
     }
     return sum;
   }

@@ -70,7 +70,7 @@ Task<Result<bool>> is_current(Client client, ObjectRef owner, std::int64_t gener
   if (live.is(Errc::not_found)) co_return false;
   if (!live) co_return live.error();
   const ObjectMeta& metadata = live->metadata;
-  co_return metadata.uid == owner.uid && metadata.generation == generation &&
+  co_return metadata.uid == owner.uid&& metadata.generation == generation &&
       !metadata.deletion_timestamp;
 }
 

@@ -27,16 +27,54 @@ spec:
 )";
 
 // The default matters: Fleet's own definitions have it, and it is part of the hash.
-constexpr std::string_view override_spec_form = R"({{
-  type: object, required: [{selectors}, policy], x-kubernetes-preserve-unknown-fields: true,
-  properties: {{
-    {selectors}: {{
-      type: array, items: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}},
-    policy: {{type: object, required: [overrideRules], properties: {{
-      overrideRules: {{type: array, items: {{
-        type: object, x-kubernetes-preserve-unknown-fields: true,
-        properties: {{
-          overrideType: {{type: string, enum: [JSONPatch, Delete], default: JSONPatch}}}}}}}}}}}}}}}})";
+constexpr std::string_view override_versions = R"(
+shared: &override
+  type: object
+  required: [{selectors}, policy]
+  x-kubernetes-preserve-unknown-fields: true
+  properties:
+    {selectors}:
+      type: array
+      items:
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    policy:
+      type: object
+      required: [overrideRules]
+      x-kubernetes-preserve-unknown-fields: true
+      properties:
+        overrideRules:
+          type: array
+          items:
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+            properties:
+              overrideType:
+                type: string
+                enum: [JSONPatch, Delete]
+                default: JSONPatch
+override:
+  schema:
+    openAPIV3Schema:
+      type: object
+      required: [spec]
+      properties:
+        spec: *override
+snapshot:
+  schema:
+    openAPIV3Schema:
+      type: object
+      required: [spec]
+      properties:
+        spec:
+          type: object
+          required: [overrideHash, overrideSpec]
+          properties:
+            overrideSpec: *override
+            overrideHash:
+              type: string
+              format: byte
+)";
 
 constexpr std::string_view control_plane_version = R"(
 subresources: {status: {}}
@@ -73,33 +111,24 @@ schema:
       spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
 )";
 
-/// `version` is YAML for the members of the one served version.
-Json define(const Kind& kind, std::string_view scope, std::string_view version) {
-  const std::string text = fmt::format(
-      definition_form, fmt::arg("singular", boost::algorithm::to_lower_copy(kind.name)),
-      fmt::arg("group", kind.group), fmt::arg("scope", scope), fmt::arg("kind", kind.name),
-      fmt::arg("version", kind.version));
+/// `version` holds the schema and the like of the one version that is served.
+Json define(const Kind& kind, std::string_view scope, const Json& version) {
+  const std::string text =
+      fmt::format(definition_form, fmt::arg("singular", boost::algorithm::to_lower_copy(kind.name)),
+                  fmt::arg("group", kind.group), fmt::arg("scope", scope),
+                  fmt::arg("kind", kind.name), fmt::arg("version", kind.version));
   Json definition = parse_yaml(text).value();
-  merge_into(definition.at("spec").at("versions").at(0), parse_yaml(version).value());
+  merge_into(definition.at("spec").at("versions").at(0), version);
   return definition;
-}
-
-std::string object_schema(std::string_view required, std::string_view properties) {
-  return fmt::format("{{type: object, required: [{}], properties: {{{}}}}}", required, properties);
 }
 
 std::vector<Json> define_overrides(const std::string& kind, std::string_view scope,
                                    std::string_view selectors) {
-  const auto with_spec = [&](const std::string& name, const std::string& spec) {
-    return define({"placement.kubernetes-fleet.io/v1alpha1", name}, scope,
-                  "schema: {openAPIV3Schema: " + object_schema("spec", "spec: " + spec) + "}");
-  };
-  const std::string spec = fmt::format(override_spec_form, fmt::arg("selectors", selectors));
-  return {with_spec(kind, spec),
-          with_spec(kind + "Snapshot",
-                    object_schema("overrideHash, overrideSpec",
-                                  "overrideHash: {type: string, format: byte}, overrideSpec: " +
-                                      spec))};
+  constexpr std::string_view api_version = "placement.kubernetes-fleet.io/v1alpha1";
+  const Json versions =
+      parse_yaml(fmt::format(override_versions, fmt::arg("selectors", selectors))).value();
+  return {define({api_version, kind}, scope, versions.at("override")),
+          define({api_version, kind + "Snapshot"}, scope, versions.at("snapshot"))};
 }
 
 }  // namespace
@@ -113,14 +142,17 @@ std::vector<Json> definitions_for(std::string_view loop) {
   }
   std::vector<Json> definitions;
   if (loop == "authenticator") {
-    definitions.push_back(
-        define({"kit.k8s.sh/v1alpha1", "ControlPlane"}, "Namespaced", control_plane_version));
+    definitions.push_back(define({"kit.k8s.sh/v1alpha1", "ControlPlane"}, "Namespaced",
+                                 parse_yaml(control_plane_version).value()));
   } else if (loop == "kubedns-defaults") {
-    Json& cluster = definitions.emplace_back(
-        define({"kops.k8s.io/v1alpha2", "Cluster"}, "Namespaced", kops_cluster_version));
+    Json& cluster =
+        definitions.emplace_back(define({"kops.k8s.io/v1alpha2", "Cluster"}, "Namespaced",
+                                        parse_yaml(kops_cluster_version).value()));
     // The server refuses a group under k8s.io without this.
-    cluster.at("metadata").as_object()["annotations"].emplace_object()
-        ["api-approved.kubernetes.io"] = "unapproved, a stand-in for the definition in kOps";
+    cluster.at("metadata")
+        .as_object()["annotations"]
+        .emplace_object()["api-approved.kubernetes.io"] =
+        "unapproved, a stand-in for the definition in kOps";
   }
   return definitions;
 }

@@ -100,9 +100,8 @@ class Pass {
     const auto holder = co_await context_.find<Entry>(kind_, Key{parent_.key.ns, name});
     if (!holder) co_return holder.error();
     if (*holder && (*holder)->label(parent_label) != parent_.key.name) {
-      co_return Error{Errc::invalid,
-                      fmt::format("{} {} exists but lacks the label {}={}", kind_.name, name,
-                                  parent_label, parent_.key.name)};
+      co_return Error{Errc::invalid, fmt::format("{} {} exists but lacks the label {}={}",
+                                                 kind_.name, name, parent_label, parent_.key.name)};
     }
     co_return co_await is_current(context_.client(), parent_, generation());
   }

@@ -12,9 +12,8 @@ class FakeEc2Metadata {
  public:
   explicit FakeEc2Metadata(const testkit::Runner& runner)
       : server_(HttpServer::listen(runner.executor()).value()),
-        serving_(runner.start(server_.run([this](ServerRequest request) {
-          return answer(std::move(request));
-        }))) {}
+        serving_(runner.start(
+            server_.run([this](ServerRequest request) { return answer(std::move(request)); }))) {}
 
   [[nodiscard]] std::string url() const { return server_.url(); }
 
