@@ -227,7 +227,7 @@ TEST_CASE("override histories", "[overrides]") {
       all[which].edit(last[which] = std::to_string(change));
       // Not a wait for anything: it spreads the kills over the steps of a pass.
       std::this_thread::sleep_for(std::chrono::microseconds{random() % 25'000});
-      if (random() % 6 != 0) continue;
+      if (change % 10 != 0) continue;
       keelson.crash();
       keelson.start();
     }
