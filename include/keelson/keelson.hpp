@@ -19,6 +19,8 @@
 #include <keelson/json.hpp>
 #include <keelson/key.hpp>
 #include <keelson/kinds/apps.hpp>
+#include <keelson/kinds/authorization.hpp>
+#include <keelson/kinds/certificates.hpp>
 #include <keelson/kinds/coordination.hpp>
 #include <keelson/kinds/core.hpp>
 #include <keelson/kinds/pod_spec.hpp>
@@ -42,4 +44,6 @@
 #include <keelson/text.hpp>
 #include <keelson/time.hpp>
 #include <keelson/version.hpp>
+#include <keelson/wait.hpp>
+#include <keelson/webhook.hpp>
 #include <keelson/yaml.hpp>

@@ -168,8 +168,7 @@ void EntryMaker::compose_json() {
 
 void EntryMaker::append_own_applies() {
   const std::string_view records = (*picked_)[pick::managed_fields];
-  if (recipe_.field_managers.empty() ||
-      ::memmem(records.data(), records.size(), R"("Apply")", 7) == nullptr) {
+  if (recipe_.field_managers.empty() || records.find("Apply") == std::string_view::npos) {
     return;
   }
   split_container(records, parts_);

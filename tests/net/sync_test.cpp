@@ -59,9 +59,10 @@ TEST_CASE("an embedder's own coroutine gets cancellation as a value", "[sync]") 
   asio::io_context io;
   asio::cancellation_signal signal;
   std::optional<Result<void>> outcome;
-  auto task = never.wait();
-  if (which == 1) task = with_timeout(1h, never.wait());
-  if (which == 2) task = manager.run();
+  auto task = [&] {
+    if (which == 0) return never.wait();
+    return which == 1 ? with_timeout(1h, never.wait()) : manager.run();
+  }();
   asio::co_spawn(io, std::move(task),
                  asio::bind_cancellation_slot(
                      signal.slot(), [&](const std::exception_ptr& thrown, Result<void> result) {

@@ -161,8 +161,8 @@ class Lifecycle {
   }
 
   void start(const TaskGroup& group, Executor strand, Task<Result<void>> part) {
-    if (strand != strand_) part = run_on(std::move(strand), std::move(part));
-    group.spawn(strand_, supervise(std::move(part)));
+    group.spawn(strand_, supervise(strand == strand_ ? std::move(part)
+                                                     : run_on(std::move(strand), std::move(part))));
   }
 
   Task<Result<void>> supervise(Task<Result<void>> part) {
