@@ -1,6 +1,5 @@
 #pragma once
 #include <keelson/keelson.hpp>
-#include <keelson/webhook.hpp>
 
 namespace sites {
 
