@@ -4,6 +4,7 @@
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/this_coro.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -12,6 +13,7 @@
 #include <list>
 #include <mutex>
 #include <optional>
+#include <typeinfo>
 
 namespace keelson {
 namespace asio = boost::asio;
@@ -103,7 +105,9 @@ TaskGroup::TaskGroup() : state_(std::make_shared<State>()) { state_->empty.open(
 
 void TaskGroup::spawn(Executor strand, Task<Result<void>> task) const {
   auto child = std::make_shared<State::Child>();
-  child->strand = std::move(strand);
+  // A bare io_context may have many threads, and a cancellation must not race with its task.
+  const bool bare = strand.target_type() == typeid(asio::io_context::executor_type);
+  child->strand = bare ? new_strand(strand) : std::move(strand);
   State::Place place;
   {
     const std::scoped_lock lock{state_->mutex};
