@@ -29,6 +29,10 @@ Exit codes:
   3  timed out
   4  the cluster was out of reach, or refused)";
 
+/// CLI11 would read a file named "[a,b]" as two. No argument can hold this character, so it hides
+/// the closing bracket until the word is delivered.
+constexpr char bracket_guard = '\0';
+
 /// A flag, and the words that CLI11 found for it.
 struct BoundFlag {
   Flag flag;
@@ -45,8 +49,7 @@ void bind_flags(CLI::App& parser, const Flags& flags, std::vector<BoundFlag>& bo
     } else {
       option = parser.add_option(flag.names, CLI::callback_t{}, help)->type_name(flag.value_name);
     }
-    // With no bound at all, CLI11 would read a file named "[a,b]" as two.
-    if (flag.takes == Flag::Takes::several) option->expected(1, 1'000'000);
+    if (flag.takes == Flag::Takes::several) option->expected(1, -1)->allow_extra_args();
     option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->required(flag.is_required);
     bound.push_back({flag, option});
   }
@@ -54,7 +57,8 @@ void bind_flags(CLI::App& parser, const Flags& flags, std::vector<BoundFlag>& bo
 
 Result<void> deliver_flags(const std::vector<BoundFlag>& bound) {
   for (const auto& [flag, option] : bound) {
-    for (const std::string& given : option->results()) {
+    for (std::string given : option->results()) {
+      if (given.ends_with(bracket_guard)) given.pop_back();
       if (auto taken = flag.take(given); !taken) {
         return bad_input(taken.error().text()).during(option->get_name());
       }
@@ -123,6 +127,7 @@ std::vector<std::string> words_for_parser(const std::vector<std::string>& argume
     } else {
       words.push_back(word);
     }
+    if (words.back().ends_with(']')) words.back() += bracket_guard;
   }
   std::ranges::reverse(words);
   return words;

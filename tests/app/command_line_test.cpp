@@ -33,6 +33,7 @@ class Sample : public app::Command {
   static constexpr About about{.name = "sample", .reaches_cluster = true};
   void declare(app::Flags& flags) override {
     flags.text("RESOURCE", "", got_.resource, "").required();
+    flags.several("PATH", "", got_.files, "");
     flags.text("-n,--namespace", "NS", got_.ns, "");
     flags.boolean("-A,--all", got_.all, "");
     flags.several("-f", "PATH", got_.files, "");
@@ -94,6 +95,11 @@ TEST_CASE("flags may be spelled as they are for kubectl", "[command-line]") {
   CHECK(got.call.cluster.context == "east");
   CHECK(got.call.cluster.kubeconfig == "k");
   CHECK(got.call.log.enabled(LogLevel::debug));
+}
+
+TEST_CASE("several paths arrive as they were typed", "[command-line]") {
+  CHECK(after({"sample", "pods", "a", "[b,c]", "-A", "-"}).files == Words{"a", "[b,c]", "-"});
+  CHECK(after({"sample", "pods", "-f=[b,c]", "-f", "[]"}).files == Words{"[b,c]", "[]"});
 }
 
 TEST_CASE("an argument may be spelled like a command", "[command-line]") {
