@@ -101,7 +101,7 @@ class StreamReader {
     std::size_t line = first_line_;
     while (!trim(text).empty()) {
       finder.reset();
-      boost::json::error_code failure;
+      boost::system::error_code failure;
       const std::string_view taken =
           text.substr(0, finder.write_some(false, text.data(), text.size(), failure));
       if (failure) return json_error(failure, line + newlines_in(taken));
@@ -143,7 +143,7 @@ class StreamReader {
     documents_.push_back({.value = std::move(value), .number = count_, .line = line});
   }
 
-  [[nodiscard]] Error json_error(const boost::json::error_code& failure, std::size_t line) const {
+  [[nodiscard]] Error json_error(const boost::system::error_code& failure, std::size_t line) const {
     const std::string cause =
         failure == boost::json::error::too_deep
             ? fmt::format("nested more than {} levels deep", limits::json_depth)
