@@ -12,6 +12,11 @@ if(KEELSON_STRICT)
   list(APPEND keelson_warnings -Werror)
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC says this of any coroutine that keeps a lambda, unless it is in the main source file.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
+
 # Makes a precompiled header of third-party headers only, so that no edit of ours rebuilds it.
 function(keelson_precompile name header)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
@@ -37,9 +42,6 @@ endif()
 function(keelson_sources target)
   list(TRANSFORM ARGN APPEND "/*.cpp")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
-  if(NOT sources)
-    set(sources ${PROJECT_BINARY_DIR}/src/keelson_pch.cpp)
-  endif()
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "support/check.hpp"
+#include "support/thrown.hpp"
 
 namespace keelson::test {
 using namespace std::chrono_literals;
@@ -54,7 +55,8 @@ TEST_CASE("the runner hands back values, exceptions and cancellation", "[runner]
         7);
   CHECK_THROWS_AS(runner.run([]() -> Task<int> { co_return std::stoi("x"); }),
                   std::invalid_argument);
-  CHECK_THROWS_WITH(runner.run(sleep_for(1h), 1ms), "the task did not end within 1ms");
+  CHECK(thrown_by([&] { (void)runner.run(sleep_for(1h), 1ms); }) ==
+        "the task did not end within 1ms");
 
   const Background endless = runner.start(sleep_for(1h));
   CHECK(endless.stop().has_value());
@@ -86,7 +88,8 @@ TEST_CASE("a command gets its input, environment and directory", "[process]") {
   CHECK(exit.code == 3);
   CHECK(exit.out == "in");
   CHECK(exit.err == "anone /\n");
-  CHECK_THROWS_WITH(run_command({.args = {"no-such"}}), "cannot run no-such: no such program");
+  CHECK(thrown_by([] { run_command({.args = {"no-such"}}); }) ==
+        "cannot run no-such: no such program");
 }
 
 TEST_CASE("a process outlives the thread that started it, but not its owner", "[process]") {

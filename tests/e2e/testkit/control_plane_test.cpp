@@ -1,5 +1,6 @@
 #include "support/check.hpp"
 #include "support/cluster.hpp"
+#include "support/thrown.hpp"
 
 namespace keelson::test {
 
@@ -25,12 +26,8 @@ TEST_CASE("another user meets RBAC and shows in the audit log", "[control-plane]
 }
 
 TEST_CASE("a flag that the API server refuses is reported in its words", "[control-plane]") {
-  std::string message;
-  try {
-    const testkit::ControlPlane refused{{.flags = {"--no-such-flag"}}};
-  } catch (const std::runtime_error& error) {
-    message = error.what();
-  }
+  const auto message =
+      thrown_by([] { const testkit::ControlPlane refused{{.flags = {"--no-such-flag"}}}; });
   CHECK(contains(message, "unknown flag: --no-such-flag"));
 }
 
