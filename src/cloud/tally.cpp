@@ -28,18 +28,24 @@ Tally::Tally(Metrics metrics, std::string counter, std::string histogram, std::s
   state_->subject = std::move(subject);
 }
 
-Tally Tally::of_approvals(Metrics metrics) {
-  return {std::move(metrics), "csr_approval_count", "csr_approval_latencies",
+Tally Tally::of_approvals(Metrics metrics, MetricNames names) {
+  const bool original = names == MetricNames::original;
+  return {std::move(metrics), original ? "csr_approval_count" : "keelson_csr_approvals_total",
+          original ? "csr_approval_latencies" : "keelson_csr_approval_seconds",
           "decisions on node certificate requests"};
 }
 
-Tally Tally::of_signings(Metrics metrics) {
-  return {std::move(metrics), "csr_signing_count", "csr_signing_latencies",
+Tally Tally::of_signings(Metrics metrics, MetricNames names) {
+  const bool original = names == MetricNames::original;
+  return {std::move(metrics), original ? "csr_signing_count" : "keelson_csr_signings_total",
+          original ? "csr_signing_latencies" : "keelson_csr_signing_seconds",
           "attempts to sign a certificate request"};
 }
 
-Tally Tally::of_calls(Metrics metrics) {
-  return {std::move(metrics), "outbound_rpc_count", "outbound_rpc_latency",
+Tally Tally::of_calls(Metrics metrics, MetricNames names) {
+  const bool original = names == MetricNames::original;
+  return {std::move(metrics), original ? "outbound_rpc_count" : "keelson_outbound_calls_total",
+          original ? "outbound_rpc_latency" : "keelson_outbound_call_seconds",
           "calls to Kubernetes and Google Cloud"};
 }
 

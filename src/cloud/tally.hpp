@@ -2,19 +2,24 @@
 #include <keelson/metrics.hpp>
 #include <keelson/time.hpp>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 
 namespace keelson::cloud {
 
-/// A counter and a histogram of seconds, both labelled `kind` and `status`, under the names that
-/// gcp-controller-manager gives them. It is a cheap shared handle that any thread may use.
+/// gcp-controller-manager's names break Prometheus's conventions, so they are kept for the loops
+/// that stand in for it.
+enum class MetricNames : std::uint8_t { conventional, original };
+
+/// A counter and a histogram of seconds, both labelled `kind` and `status`. It is a cheap shared
+/// handle that any thread may use.
 class Tally {
  public:
-  [[nodiscard]] static Tally of_approvals(Metrics metrics);
-  [[nodiscard]] static Tally of_signings(Metrics metrics);
-  [[nodiscard]] static Tally of_calls(Metrics metrics);
+  [[nodiscard]] static Tally of_approvals(Metrics metrics, MetricNames names);
+  [[nodiscard]] static Tally of_signings(Metrics metrics, MetricNames names);
+  [[nodiscard]] static Tally of_calls(Metrics metrics, MetricNames names = MetricNames::original);
 
   /// Counts work that began at `started` on the steady clock. The labels must be literals.
   void record(std::string_view kind, std::string_view status, TimePoint started) const;

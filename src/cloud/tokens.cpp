@@ -43,7 +43,10 @@ Task<Result<Token>> fetch_from_metadata(Metadata metadata, std::string query, Wa
       co_await metadata.get("instance/service-accounts/default/token" + query), now);
 }
 
-Task<Result<Token>> fetch_by_exchange(Service service, RateLimiter limiter, HttpRequest request) {
+Task<Result<Token>> fetch_by_exchange(Tokens own, Service service, RateLimiter limiter,
+                                      HttpRequest request) {
+  // First, so that a metadata server's outage does not use up the exchange's allowance.
+  if (auto held = co_await own->get(); !held) co_return held.error();
   if (auto admitted = co_await limiter.acquire(); !admitted) co_return admitted.error();
   auto reply = co_await service.fetch<ExchangeReply>(std::move(request));
   if (!reply) co_return reply.error().during("exchanging the VM's token");
@@ -81,13 +84,13 @@ Tokens metadata_tokens(Metadata metadata, const Environment& environment) {
 
 Tokens exchanged_tokens(Tokens own, const Endpoint& url, std::string body,
                         const Environment& environment) {
-  const Service service{{.server = url.origin}, std::move(own), environment};
+  const Service service{{.server = url.origin}, own, environment};
   const RateLimiter limiter{1.0 / 20, 3, environment.clock};
   const HttpRequest request{.method = Method::post,
                             .target = url.target(),
                             .headers = {{"Content-Type", "application/json"}},
                             .body = std::move(body)};
-  return renewing([=] { return fetch_by_exchange(service, limiter, request); }, environment);
+  return renewing([=] { return fetch_by_exchange(own, service, limiter, request); }, environment);
 }
 
 Result<Tokens> default_tokens(std::filesystem::path key_file, Metadata metadata,

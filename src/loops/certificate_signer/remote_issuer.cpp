@@ -1,5 +1,4 @@
 #include "loops/certificate_signer/remote_issuer.hpp"
-#include "cloud/tally.hpp"
 #include "pki/authority.hpp"
 
 namespace keelson::loops::signer {
@@ -24,6 +23,10 @@ class RemoteIssuer final : public Issuer {
  public:
   RemoteIssuer(cloud::Webhook service, Metrics metrics)
       : service_(std::move(service)), calls_(cloud::Tally::of_calls(std::move(metrics))) {}
+
+  [[nodiscard]] cloud::MetricNames metric_names() const override {
+    return cloud::MetricNames::original;
+  }
 
   Task<Result<Issuance>> issue(const certificates::Filed* filed, const pki::Request* /*request*/,
                                Context ctx) const override {

@@ -1,5 +1,4 @@
 #include "loops/certificate_signer/signer.hpp"
-#include "cloud/tally.hpp"
 
 namespace keelson::loops::signer {
 namespace {
@@ -55,12 +54,13 @@ struct Signer {
 Controller install(Manager& manager, ControllerOptions options, std::vector<std::string> signers,
                    std::shared_ptr<const Issuer> issuer) {
   const Metrics& metrics = manager.options().metrics;
+  const cloud::MetricNames names = issuer->metric_names();
   return certificates::add_loop(
       manager, std::string{loop_name}, std::move(options),
       {.signers = std::move(signers), .standing = certificates::Standing::approved},
       Signer{.issuer = std::move(issuer),
-             .signings = cloud::Tally::of_signings(metrics),
-             .calls = cloud::Tally::of_calls(metrics)});
+             .signings = cloud::Tally::of_signings(metrics, names),
+             .calls = cloud::Tally::of_calls(metrics, names)});
 }
 
 }  // namespace keelson::loops::signer

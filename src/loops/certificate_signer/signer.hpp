@@ -1,4 +1,5 @@
 #pragma once
+#include "cloud/tally.hpp"
 #include "loops/certificates/loop.hpp"
 
 #include <memory>
@@ -28,6 +29,10 @@ class Issuer {
   Issuer(const Issuer&) = delete;
   Issuer& operator=(const Issuer&) = delete;
   virtual ~Issuer() = default;
+
+  [[nodiscard]] virtual cloud::MetricNames metric_names() const {
+    return cloud::MetricNames::conventional;
+  }
 
   [[nodiscard]] virtual Task<Result<Issuance>> issue(const certificates::Filed* filed,
                                                      const pki::Request* request,

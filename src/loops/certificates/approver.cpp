@@ -1,5 +1,4 @@
 #include "loops/certificates/approver.hpp"
-#include "cloud/tally.hpp"
 
 namespace keelson::loops::certificates {
 namespace {
@@ -31,9 +30,9 @@ struct Approver {
 }  // namespace
 
 Controller add_approver(Manager& manager, std::string name, ControllerOptions options,
-                        std::vector<std::string> signers, Judge judge) {
+                        std::vector<std::string> signers, Judge judge, cloud::MetricNames names) {
   Approver approver{.judge = std::move(judge),
-                    .calls = cloud::Tally::of_calls(manager.options().metrics)};
+                    .calls = cloud::Tally::of_calls(manager.options().metrics, names)};
   return add_loop(manager, std::move(name), std::move(options),
                   {.signers = std::move(signers), .standing = Standing::pending},
                   [approver = std::move(approver)](Filed filed, Context ctx) {

@@ -1,4 +1,5 @@
 #pragma once
+#include "cloud/tally.hpp"
 #include "loops/certificates/loop.hpp"
 
 namespace keelson::loops::certificates {
@@ -9,6 +10,7 @@ using Judge = std::function<Task<Result<Verdict>>(const Csr*, Context)>;
 
 /// Adds a loop that writes `judge`'s verdicts on the pending requests of these signers.
 Controller add_approver(Manager& manager, std::string name, ControllerOptions options,
-                        std::vector<std::string> signers, Judge judge);
+                        std::vector<std::string> signers, Judge judge,
+                        cloud::MetricNames names = cloud::MetricNames::conventional);
 
 }  // namespace keelson::loops::certificates

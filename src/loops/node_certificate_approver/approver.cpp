@@ -1,6 +1,5 @@
 #include "loops/node_certificate_approver/approver.hpp"
 #include <keelson/kinds/authorization.hpp>
-#include "cloud/tally.hpp"
 #include "loops/certificates/approver.hpp"
 
 namespace keelson::loops::node_approver {
@@ -73,13 +72,15 @@ Task<Result<bool>> review(Hearing* hearing, std::string subresource, Context ctx
 
 Controller install(Manager& manager, ControllerOptions options,
                    std::shared_ptr<const Policy> policy) {
+  const cloud::MetricNames names = policy->metric_names();
   return certificates::add_approver(
       manager, std::string{loop_name}, std::move(options),
       {std::string{certificates::kubelet_client_signer},
        std::string{certificates::kubelet_serving_signer}},
       CountingJudge{.policy = std::move(policy),
-                    .approvals = cloud::Tally::of_approvals(manager.options().metrics),
-                    .installed = manager.options().clock->now()});
+                    .approvals = cloud::Tally::of_approvals(manager.options().metrics, names),
+                    .installed = manager.options().clock->now()},
+      names);
 }
 
 }  // namespace keelson::loops::node_approver

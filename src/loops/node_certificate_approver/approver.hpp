@@ -1,5 +1,6 @@
 #pragma once
 #include <keelson/manager.hpp>
+#include "cloud/tally.hpp"
 #include "loops/certificates/rules.hpp"
 
 #include <cstdint>
@@ -35,6 +36,10 @@ class Policy {
   Policy(const Policy&) = delete;
   Policy& operator=(const Policy&) = delete;
   virtual ~Policy() = default;
+
+  [[nodiscard]] virtual cloud::MetricNames metric_names() const {
+    return cloud::MetricNames::conventional;
+  }
 
   [[nodiscard]] virtual Task<Result<Verdict>> judge(Hearing* hearing, Context ctx) const = 0;
 };

@@ -23,6 +23,10 @@ class GcePolicy final : public Policy {
         cluster_(std::move(cluster)),
         stale_nodes_(cluster_, settings.clear_stale_pods, std::move(metrics)) {}
 
+  [[nodiscard]] cloud::MetricNames metric_names() const override {
+    return cloud::MetricNames::original;
+  }
+
   Task<Result<Verdict>> judge(Hearing* hearing, Context ctx) const override {
     const GceFlow flow = certificates::gce_flow_of(*hearing->spec, hearing->request);
     if (flow == GceFlow::none ||

@@ -1,0 +1,18 @@
+#pragma once
+#include <string>
+#include "app/gcp/flags.hpp"
+#include "app/run_loops.hpp"
+
+namespace keelson::app::gcp {
+
+/// What a command line of gcp-controller-manager comes to.
+struct Translation {
+  RunRequest run;
+  std::string listen;          ///< For /metrics and /healthz.
+  std::string metrics_listen;  ///< Empty: no second listener.
+};
+
+/// Reads no file and reaches no server. Errors: `bad_input`, naming the flag.
+[[nodiscard]] Result<Translation> translate(const CommandLine& flags);
+
+}  // namespace keelson::app::gcp

@@ -1,0 +1,216 @@
+#include <keelson/testkit/port.hpp>
+#include <keelson/testkit/temp_dir.hpp>
+
+#include "identity_support/api.hpp"
+
+namespace keelson::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* bootstrapper = "system:bootstrap:abcdef";
+
+/// `keelson run` with the approver and a signer whose CA starts as the cluster's.
+struct LocalLoops : Api {
+  void start(const std::vector<std::string>& approver_keys = {},
+             const std::vector<std::string>& signer_keys = {}) {
+    std::vector<std::string> args{"run",
+                                  "--controllers=node-certificate-approver,certificate-signer",
+                                  "--set=election.enabled=false",
+                                  "--set=http.listen=" + port.address(),
+                                  "--set=loops.certificate-signer.ca_cert=" + ca_file.string(),
+                                  "--set=loops.certificate-signer.ca_key=" + key_file.string()};
+    for (const auto& key : approver_keys)
+      args.push_back("--set=loops.node-certificate-approver." + key);
+    for (const auto& key : signer_keys) args.push_back("--set=loops.certificate-signer." + key);
+    run(admin.remove_all(kind_of<Csr>(), {}));
+    process.emplace(keelson_command(args));
+  }
+
+  double count(const std::string& series) const {
+    return sample(fetch(port.address(), "/metrics"), series);
+  }
+
+  std::string join(const std::string& node, const pki::KeyHandle& key = new_key()) {
+    return file(client_spec(request_pem(node_subject(node), {}, key), bootstrapper));
+  }
+
+  testkit::TempDir dir;
+  testkit::ReservedPort port;
+  std::filesystem::path ca_file = dir.write("ca.crt", cluster().authority().certificate());
+  std::filesystem::path key_file = dir.write("ca.key", cluster().authority().key());
+  Certificate authority{cluster().authority().certificate()};
+  std::optional<testkit::Process> process;
+};
+
+TEST_CASE_METHOD(LocalLoops,
+                 "2,000 bootstrap requests are approved and signed, in three calls each",
+                 "[certificates]") {
+  constexpr int total = 2000;
+  const auto key = new_key();
+  start();
+  const std::string first = join("joiner-0", key);
+  const std::size_t earlier_calls = [&] {
+    certificate(first);
+    return cluster().audit_log().size();
+  }();
+  for (int node = 1; node < total; ++node) join(fmt::format("joiner-{}", node), key);
+  REQUIRE(eventually(
+      [&] {
+        return count(R"(keelson_csr_signings_total{kind="unknown",status="signed"})") == total;
+      },
+      10min));
+
+  const auto all = run(admin.list<Csr>());
+  REQUIRE(all.size() == total);
+  const auto sound = std::ranges::count_if(all, [&](const Csr& request) {
+    const Certificate issued{request.status.certificate.value};
+    return request.status.conditions.at(0).reason == "AutoApproved" && issued.verifies(authority) &&
+           issued.subject() == "/O=system:nodes/CN=" + parsed(request.spec).subject.common_name;
+  });
+  CHECK(sound == total);
+
+  const auto log = cluster().audit_log();
+  const auto calls = std::count_if(log.begin() + static_cast<long>(earlier_calls), log.end(),
+                                   [](const testkit::AuditEntry& entry) {
+                                     return entry.verb != "list" && entry.user != bootstrapper;
+                                   });
+  CHECK(calls >= 3 * (total - 1));
+  CHECK(calls <= 3 * total + 20);
+
+  ClusterConfig as_node = cluster().config();
+  as_node.client_certificate = {.data = certificate(first)};
+  as_node.client_key = {.data = private_pem(key)};
+  const Object who = run(must(Client::create(runner.executor(), as_node))
+                             .create(Object{json(R"({"apiVersion": "authentication.k8s.io/v1",
+                                                     "kind": "SelfSubjectReview"})")}));
+  CHECK(string_at(who.json, "/status/userInfo/username") == "system:node:joiner-0");
+  CHECK(string_at(who.json, "/status/userInfo/groups/0") == "system:nodes");
+  CHECK(process->terminate().code == 0);
+}
+
+TEST_CASE_METHOD(LocalLoops,
+                 "a requester without the role stays pending and unsigned until it is bound",
+                 "[certificates]") {
+  start({"backoff_max=1s"});
+  const std::string name = file(client_spec(request_pem(node_subject("n1")), "stranger"));
+  const std::string impostor = file(client_spec(request_pem(node_subject("n1")), "system:node:n2"));
+  REQUIRE(eventually([&] {
+    return count(
+               R"(keelson_csr_approvals_total{kind="kubelet_client",status="sar_reject_at_startup"})") >=
+           6;
+  }));
+  CHECK(untouched(name));
+
+  bind(node_client_role, "User", "stranger");
+  CHECK(Certificate{certificate(name)}.verifies(authority));
+  CHECK(decision(name) ==
+        "Approved/AutoApproved: Auto approving kubelet client certificate after "
+        "SubjectAccessReview.");
+  CHECK(untouched(impostor));
+  CHECK(contains(decision(file(client_spec(request_pem(node_subject("n2")), "system:node:n2"))),
+                 "Auto approving self kubelet client certificate"));
+}
+
+TEST_CASE_METHOD(LocalLoops,
+                 "only approved requests of its own signers are signed, and never as a CA",
+                 "[certificates]") {
+  start({}, {"lifetime=240h"});
+  const std::string pending = file(serving_spec("n1", "IP:10.0.0.1"));
+  const std::string denied = file(serving_spec("n1", "IP:10.0.0.1"));
+  add_condition(denied, "Denied");
+  auto foreign_spec = serving_spec("n1", "IP:10.0.0.1");
+  foreign_spec.signer_name = "pki.gke.io/gke-oidc";
+  const std::string foreign = file(foreign_spec);
+  add_condition(foreign, "Approved");
+
+  const std::string nameless = file(serving_spec("n1", ""));
+  add_condition(nameless, "Approved");
+  CHECK(decision(nameless, 2) ==
+        "Failed/SignerValidationFailure: a DNS or IP alternative name is required");
+
+  for (const char* type : {"RSA", "P-384", "ED25519"}) {
+    const Pairs subject{{"O", "system:nodes"}, {"CN", "admin"}, {"CN", "system:node:n1"}};
+    const Pairs extras{{"basicConstraints", "critical,CA:TRUE"}, {"1.2.3.4", "ASN1:UTF8:mine"}};
+    const Certificate issued{
+        certificate(file(client_spec(request_pem(subject, extras, new_key(type)), bootstrapper)))};
+    CHECK(issued.verifies(authority));
+    CHECK(issued.subject() == "/O=system:nodes/CN=system:node:n1");
+    CHECK(contains(issued.text(), "CA:FALSE"));
+    CHECK_FALSE(contains(issued.text(), "1.2.3.4"));
+    CHECK(issued.span() == 240h);
+  }
+  CHECK(untouched(pending));
+  for (const auto& name : {denied, foreign, nameless})
+    CHECK(csr(name).status.certificate.value.empty());
+}
+
+TEST_CASE_METHOD(LocalLoops,
+                 "serving requests are approved inside the configured ranges and pattern",
+                 "[certificates]") {
+  start({"serving_ip_ranges=10.0.0.0/8,127.0.0.0/8", R"(serving_name_pattern=n\d+\.example\.com)",
+         "serving_resolve_names=false", "serving_reserved=10.9.9.9"});
+  const Certificate issued{certificate(file(serving_spec("n1", "DNS:n1.example.com,IP:10.0.0.1")))};
+  CHECK(issued.verifies(authority, X509_PURPOSE_SSL_SERVER));
+  CHECK(contains(issued.text(), "DNS:n1.example.com, IP Address:10.0.0.1"));
+
+  const auto verdict = [&](const std::string& names) {
+    return decision(file(serving_spec("n1", names)));
+  };
+  CHECK(verdict("DNS:n10.example.com") ==
+        "Denied/AutoDenied: n10.example.com is not a name of node n1");
+  CHECK(verdict("IP:192.0.2.1") == "Denied/AutoDenied: 192.0.2.1 is outside the allowed ranges");
+
+  cluster().apply(R"({"apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice",
+      "metadata": {"name": "kubernetes", "namespace": "default"}, "addressType": "IPv4",
+      "endpoints": [{"addresses": ["10.8.8.8"]}]})");
+  const std::string service{string_at(cluster().get({"service", "kubernetes"}), "/spec/clusterIP")};
+  for (const std::string& own :
+       std::vector<std::string>{service, "10.8.8.8", "10.9.9.9", "127.0.0.1"}) {
+    CHECK(verdict("IP:" + own) == "Denied/AutoDenied: " + own + " is reserved for the API server");
+  }
+}
+
+TEST_CASE_METHOD(LocalLoops, "the CA follows its files, and outlasts a half-finished rotation",
+                 "[certificates]") {
+  start();
+  CHECK(Certificate{certificate(join("before"))}.verifies(authority));
+  const std::string next = self_signed(rsa_key());
+  dir.write("ca.crt", next);
+  CHECK(Certificate{certificate(join("during"))}.verifies(authority));
+  dir.write("ca.key", private_pem(rsa_key()));
+  CHECK(Certificate{certificate(join("after"))}.verifies(Certificate{next}));
+  const auto log = process->terminate().err;
+  CHECK(contains(log, "keeping the previous CA"));
+  CHECK_FALSE(contains(log, "PRIVATE KEY"));
+}
+
+TEST_CASE_METHOD(LocalLoops, "a bad CA or rule is one line and exit 2", "[certificates]") {
+  std::string expected;
+  SECTION("another key") {
+    dir.write("ca.key", private_pem(new_key()));
+    expected = "ca.crt: the certificate does not belong to the key in";
+    start();
+  }
+  SECTION("no file") {
+    std::filesystem::remove(key_file);
+    expected = "ca.key: No such file";
+    start();
+  }
+  SECTION("a signer whose requests may name any user") {
+    expected = R"(a local CA cannot sign for "pki.gke.io/gke-oidc")";
+    start({}, {"signers=pki.gke.io/gke-oidc"});
+  }
+  SECTION("ranges without a pattern") {
+    expected = "need both serving_ip_ranges and serving_name_pattern";
+    start({"serving_ip_ranges=10.0.0.0/8"});
+  }
+  const auto exit = process->wait();
+  INFO(exit);
+  CHECK(exit.code == 2);
+  CHECK(contains(exit.err, expected));
+  CHECK(std::ranges::count(exit.err, '\n') == 1);
+}
+
+}  // namespace
+}  // namespace keelson::test
