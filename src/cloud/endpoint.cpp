@@ -14,6 +14,10 @@ Result<Endpoint> Endpoint::parse(std::string_view url) {
   if ((!plain && !secure) || parts->encoded_host().empty() || parts->has_userinfo()) {
     return Error{Errc::bad_input, "expected a URL such as https://host/path, with no user name"};
   }
+  // Boost.URL 1.81 takes "10.0.0.1.example.com" for an address and a path.
+  if (!parts->encoded_path().empty() && !parts->is_path_absolute()) {
+    return Error{Errc::bad_input, "a host name cannot begin with an IPv4 address"};
+  }
   const std::string host = parts->host_address();
   const auto address = pki::IpAddress::parse(host);
   if (plain && host != "localhost" && !(address && address->is_loopback())) {

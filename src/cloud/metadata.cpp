@@ -7,7 +7,6 @@ namespace keelson::cloud {
 
 std::string metadata_host(std::string configured) {
   if (!configured.empty()) return configured;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing in this program changes the environment.
   const char* named = std::getenv("GCE_METADATA_HOST");
   return named != nullptr && *named != '\0' ? named : "169.254.169.254";
 }

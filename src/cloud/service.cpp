@@ -14,7 +14,7 @@ namespace {
 /// Keeps transports for exactly as long as the context that their sockets belong to.
 class TransportKeeper final : public boost::asio::execution_context::service {
  public:
-  static inline boost::asio::execution_context::id id;
+  using key_type = TransportKeeper;
   explicit TransportKeeper(boost::asio::execution_context& context) : service(context) {}
 
   void keep(std::shared_ptr<Transport> transport) {

@@ -95,7 +95,6 @@ Tokens exchanged_tokens(Tokens own, const Endpoint& url, std::string body,
 
 Result<Tokens> default_tokens(std::filesystem::path key_file, Metadata metadata,
                               const Environment& environment) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing in this program changes the environment.
   const char* named = std::getenv("GOOGLE_APPLICATION_CREDENTIALS");
   if (key_file.empty() && named != nullptr) key_file = named;
   if (key_file.empty()) {

@@ -4,7 +4,6 @@
 
 namespace keelson::pki {
 
-// NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast): OpenSSL's bytes are unsigned.
 const unsigned char* octets(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
 }
@@ -17,7 +16,6 @@ std::string_view view_of(const unsigned char* bytes, int size) {
   if (size <= 0) return {};
   return {reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)};
 }
-// NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast)
 
 std::string_view view_of(const ASN1_STRING* text) {
   return view_of(ASN1_STRING_get0_data(text), ASN1_STRING_length(text));

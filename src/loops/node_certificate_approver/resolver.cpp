@@ -20,7 +20,7 @@ struct Lookup {
 Task<Result<Resolution>> resolve_one(std::string name, TimePoint deadline) {
   SystemResolver resolver{co_await boost::asio::this_coro::executor};
   const auto lookup = std::make_shared<Lookup>();
-  resolver.async_resolve(name, "", SystemResolver::flags{},
+  resolver.async_resolve(name, "0", SystemResolver::numeric_service,
                          [lookup](boost::system::error_code failure, auto results) {
                            lookup->failure = failure;
                            lookup->results = std::move(results);

@@ -75,8 +75,8 @@ TEST_CASE_METHOD(LocalLoops,
                                    [](const testkit::AuditEntry& entry) {
                                      return entry.verb != "list" && entry.user != bootstrapper;
                                    });
-  CHECK(calls >= 3 * (total - 1));
-  CHECK(calls <= 3 * total + 20);
+  CHECK(calls >= 3L * (total - 1));
+  CHECK(calls <= 3L * total + 20);
 
   ClusterConfig as_node = cluster().config();
   as_node.client_certificate = {.data = certificate(first)};
