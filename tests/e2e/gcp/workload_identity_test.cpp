@@ -174,7 +174,7 @@ TEST_CASE_METHOD(
   run(admin.remove<ConfigMap>(published_key));
   CHECK(publishes(wanted));
 
-  REQUIRE(eventually([&] {
+  const auto edits_meet_an_update = [&] {
     for (int burst = 0; burst < 20; ++burst) {
       const ConfigMap edit{.data = {{"theirs", "kept"}},
                            .binary_data = {{member, {std::to_string(burst)}}}};
@@ -183,7 +183,8 @@ TEST_CASE_METHOD(
     return std::ranges::any_of(cluster().audit_log(), [](const testkit::AuditEntry& entry) {
       return entry.resource == "configmaps" && entry.verb == "update" && entry.status == 409;
     });
-  }));
+  };
+  REQUIRE(eventually(edits_meet_an_update));
   CHECK(publishes(wanted));
   CHECK(run(admin.get<ConfigMap>(published_key)).data == StringMap{{"theirs", "kept"}});
   CHECK(std::ranges::count(writes(), "delete") == 0);
