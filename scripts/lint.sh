@@ -40,7 +40,7 @@ write_units() {
     unit=${file%/*}
     if grep -q '^int main(' "$file"; then unit=$file; fi
     unit=$units/${unit//\//-}.unit.cpp
-    if [[ $file == tests/* && ! -f $unit ]]; then echo '#include "tests/support/pch.hpp"' >"$unit"; fi
+    if [[ $file == tests/*/* && ! -f $unit ]]; then echo '#include "tests/support/pch.hpp"' >"$unit"; fi
     echo "#include \"$file\"" >>"$unit"
   done
 }
