@@ -43,6 +43,8 @@ TEST_CASE("status gives a row for each object, in input order", "[status]") {
   const Exit table = run_keelson({"status", folder.path()});
   CHECK(table.out.starts_with("KIND "));
   CHECK_FALSE(contains(table.out, "\x1b"));
+  CHECK(statuses(run_keelson({"status", folder / "c.json", folder / "b", "-o", "json"}).out) ==
+        "default/here=Current rows/there=Current ");
 
   CHECK(statuses(run_keelson({"status", "-n", "rows", "-ojson"}, manifest("v1 ConfigMap", "there"))
                      .out) == "rows/there=Current ");
