@@ -140,7 +140,7 @@ template <std::integral T>
 struct Codec<T> {
   static Json encode(T value) { return value; }
   static Result<void> decode(const Json& json, T& out) {
-    boost::json::error_code failure;
+    boost::system::error_code failure;
     const T number = json.to_number<T>(failure);
     if (failure) return detail::mismatch("an integer in range", json);
     out = number;

@@ -79,6 +79,13 @@ class [[nodiscard]] Result : public boost::system::result<T, Error> {
   [[nodiscard]] bool is(Errc code) const { return this->has_error() && this->error().code == code; }
 };
 
+/// "ok", or the error. Boost's own needs a printable `T`, without which `CHECK(result)` in a test
+/// would not compile.
+template <class T>
+std::ostream& operator<<(std::ostream& out, const Result<T>& result) {
+  return out << (result ? Error{Errc::failed, "ok"} : result.error());
+}
+
 /// Prints the error as one line on stderr and returns the process exit code that fits it: 2 for
 /// `bad_input`, 3 for `timed_out`, 4 when the cluster is out of reach or refuses, otherwise 1.
 [[nodiscard]] int exit_with(const Error& error);

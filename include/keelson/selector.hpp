@@ -41,4 +41,7 @@ BOOST_DESCRIBE_STRUCT(LabelSelector, (), (match_labels, match_expressions))
 [[nodiscard]] bool is_label_key(std::string_view text);
 [[nodiscard]] bool is_label_value(std::string_view text);
 
+/// The field selector for just the object with this name, whatever characters it holds.
+[[nodiscard]] std::string name_selector(std::string_view name);
+
 }  // namespace keelson

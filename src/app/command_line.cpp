@@ -1,4 +1,5 @@
 #include "app/command_line.hpp"
+#include "app/terminal.hpp"
 
 #include <keelson/version.hpp>
 
@@ -218,7 +219,10 @@ Result<int> dispatch_command(std::vector<std::string> arguments) {
 int run_command_line(std::vector<std::string> arguments) {
   try {
     const auto outcome = dispatch_command(std::move(arguments));
-    return outcome ? *outcome : exit_with(outcome.error());
+    if (!outcome) return exit_with(outcome.error());
+    // A full disk must not pass for success, whichever command was printing.
+    const auto flushed = print_result("");
+    return flushed || *outcome != 0 ? *outcome : exit_with(flushed.error());
   } catch (const std::exception& bug) {
     return exit_with(Error{Errc::failed, bug.what()}.during("internal error"));
   }

@@ -51,7 +51,7 @@ Error syntax_error(std::string_view text, std::size_t offset, const std::string&
 
 Result<Json> parse_json(std::string_view text, boost::json::storage_ptr storage) {
   boost::json::basic_parser<BuildingHandler> parser{detail::parse_options(), std::move(storage)};
-  boost::json::error_code failure;
+  boost::system::error_code failure;
   const std::size_t used = parser.write_some(false, text.data(), text.size(), failure);
   if (failure) return syntax_error(text, used, failure.message());
   if (used < text.size()) return syntax_error(text, used, "text after the document");
@@ -61,7 +61,7 @@ Result<Json> parse_json(std::string_view text, boost::json::storage_ptr storage)
 std::string to_text(const Json& value) { return boost::json::serialize(value); }
 
 const Json* find_at(const Json& root, std::string_view pointer) {
-  boost::json::error_code failure;
+  boost::system::error_code failure;
   return root.find_pointer(pointer, failure);
 }
 
@@ -93,7 +93,7 @@ std::string escape_pointer(std::string_view name) {
 
 bool same_value(const Json& left, const Json& right) {
   if (left.is_number() && right.is_number() && left.is_double() != right.is_double()) {
-    boost::json::error_code inexact;
+    boost::system::error_code inexact;
     const auto whole = (left.is_double() ? left : right).to_number<std::int64_t>(inexact);
     return !inexact && (left.is_double() ? right : left) == Json(whole);
   }

@@ -11,7 +11,7 @@ namespace keelson::detail {
 
 /// A Boost.JSON handler that keeps nothing, so that parsing only validates. Others derive from it.
 struct DiscardingHandler {
-  using Code = boost::json::error_code;
+  using Code = boost::system::error_code;
   using Text = boost::json::string_view;
 
   static constexpr std::size_t max_object_size = boost::json::object::max_size();

@@ -80,7 +80,7 @@ struct JsonPicker::Walk {
   }
 
   bool skip() {
-    boost::json::error_code failure;
+    boost::system::error_code failure;
     parser.reset();
     const std::size_t used = parser.write_some(false, rest.data(), rest.size(), failure);
     if (!failure) return rest.remove_prefix(used), true;

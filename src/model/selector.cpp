@@ -192,4 +192,13 @@ bool is_label_value(std::string_view text) {
          });
 }
 
+std::string name_selector(std::string_view name) {
+  std::string selector = "metadata.name=";
+  for (const char letter : name) {
+    if (letter == '\\' || letter == ',' || letter == '=') selector += '\\';
+    selector += letter;
+  }
+  return selector;
+}
+
 }  // namespace keelson

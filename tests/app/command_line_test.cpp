@@ -128,6 +128,13 @@ TEST_CASE("help and version go to stdout and succeed", "[command-line]") {
   }
 }
 
+TEST_CASE("output that cannot be written is an error", "[command-line]") {
+  const auto exit = testkit::run_command(
+      {.args = {"/bin/sh", "-c", R"(exec "$0" manifests --crds >/dev/full)", keelson_program()}});
+  CHECK(exit.code == 1);
+  CHECK(exit.err == "error: the output could not be written\n");
+}
+
 TEST_CASE("bad usage gets one line and exit 2", "[command-line]") {
   const std::vector<std::pair<Words, std::string>> rows{
       {{"tpo"}, R"(unknown command "tpo"; the nearest is top)"},

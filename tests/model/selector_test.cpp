@@ -4,6 +4,10 @@
 namespace keelson::test::selecting {
 namespace {
 
+TEST_CASE("a name cannot add terms to its field selector", "[selector]") {
+  CHECK(name_selector(R"(a,b=c\d)") == R"(metadata.name=a\,b\=c\\d)");
+}
+
 TEST_CASE("a selector means what kubectl's does, also once written back", "[selector]") {
   const Labels labels{{"app", "web"}, {"example.com/tier", "a"}, {"blank", ""}, {"in", "in"}};
   const std::vector<std::pair<std::string, bool>> rows{

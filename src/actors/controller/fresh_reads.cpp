@@ -41,15 +41,6 @@ Task<Result<bool>> catch_up(Informer* informer, const Pending* pending, TimePoin
   }
 }
 
-std::string name_selector(std::string_view name) {
-  std::string selector = "metadata.name=";
-  for (const char letter : name) {
-    if (letter == '\\' || letter == ',' || letter == '=') selector += '\\';
-    selector += letter;
-  }
-  return selector;
-}
-
 /// Asks the server for one object, or with no name for a namespace. It does so by a list, which is
 /// a right that the watch already has, and which can apply the watch's selectors.
 Task<Result<Entries>> ask_server(const Run* run, const Informer* informer, Key where, Reach reach) {

@@ -116,7 +116,7 @@ void Elector::complain(const Error& error) {
 Task<Result<void>> Elector::campaign_with_watch() {
   // The watch only makes a handover quick. Without the right to watch, polling still gets there.
   Cache cache;
-  cache.watch<Lease>({.namespaces = {options_.ns}, .fields = "metadata.name=" + options_.name})
+  cache.watch<Lease>({.namespaces = {options_.ns}, .fields = name_selector(options_.name)})
       .observe({.changed = [nudge = nudge_](const Change&) { nudge.open(); }});
   const TaskGroup watching;
   watching.spawn(co_await boost::asio::this_coro::executor, cache.run(client_));

@@ -17,15 +17,6 @@ constexpr std::chrono::seconds polling_spell{30};
 /// Someone is waiting, so a server that has come back is noticed within seconds.
 constexpr Backoff impatient_backoff{std::chrono::milliseconds{100}, std::chrono::seconds{1}};
 
-std::string name_selector(std::string_view name) {
-  std::string selector = "metadata.name=";
-  for (const char letter : name) {
-    if (letter == '\\' || letter == ',' || letter == '=') selector += '\\';
-    selector += letter;
-  }
-  return selector;
-}
-
 }  // namespace
 
 Follower::Follower(Client client, Tracker* tracker, Gate news, Scope scope, Interest interest)
