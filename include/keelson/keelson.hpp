@@ -43,6 +43,7 @@
 #include <keelson/task.hpp>
 #include <keelson/text.hpp>
 #include <keelson/time.hpp>
+#include <keelson/url.hpp>
 #include <keelson/version.hpp>
 #include <keelson/wait.hpp>
 #include <keelson/webhook.hpp>

@@ -1,5 +1,6 @@
 #include "app/run_loops.hpp"
 
+#include "app/metrics_listener.hpp"
 #include "app/reload.hpp"
 
 namespace keelson::app {
@@ -52,6 +53,9 @@ Result<int> run_loops(const RunRequest& request) {
   Manager manager{*cluster, manager_options(configuration.runtime(), request.dry_run)};
   const auto controllers = install_loops(configuration, manager, *cluster, shared);
   if (!controllers) return controllers.error();
+  if (const std::string& second = configuration.runtime().metrics_listen; !second.empty()) {
+    add_metrics_listener(manager, second);
+  }
   if (request.extend) request.extend(manager);
 
   const Adjustable process{.log = manager.options().log,

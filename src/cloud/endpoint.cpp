@@ -1,32 +1,26 @@
 #include "cloud/endpoint.hpp"
 #include <keelson/text.hpp>
+#include <keelson/url.hpp>
 #include "pki/address.hpp"
 
 #include <fmt/format.h>
-#include <boost/url/parse.hpp>
 
 namespace keelson::cloud {
 
 Result<Endpoint> Endpoint::parse(std::string_view url) {
-  const auto parts = boost::urls::parse_uri(url);
-  const bool plain = parts && parts->scheme_id() == boost::urls::scheme::http;
-  const bool secure = parts && parts->scheme_id() == boost::urls::scheme::https;
-  if ((!plain && !secure) || parts->encoded_host().empty() || parts->has_userinfo()) {
+  const auto parts = Url::parse(url);
+  const bool plain = parts && parts->scheme == "http";
+  if (!parts || (!plain && parts->scheme != "https") || parts->has_credentials()) {
     return Error{Errc::bad_input, "expected a URL such as https://host/path, with no user name"};
   }
-  // Boost.URL 1.81 takes "10.0.0.1.example.com" for an address and a path.
-  if (!parts->encoded_path().empty() && !parts->is_path_absolute()) {
-    return Error{Errc::bad_input, "a host name cannot begin with an IPv4 address"};
+  const auto address = pki::IpAddress::parse(parts->host);
+  if (plain && parts->host != "localhost" && !(address && address->is_loopback())) {
+    return Error{Errc::bad_input,
+                 fmt::format("{} is not loopback, so it needs https", parts->host)};
   }
-  const std::string host = parts->host_address();
-  const auto address = pki::IpAddress::parse(host);
-  if (plain && host != "localhost" && !(address && address->is_loopback())) {
-    return Error{Errc::bad_input, fmt::format("{} is not loopback, so it needs https", host)};
-  }
-  const auto text = [](const auto& part) { return std::string{part.data(), part.size()}; };
-  return Endpoint{.origin = (plain ? "http://" : "https://") + text(parts->encoded_authority()),
-                  .path = text(parts->encoded_path()),
-                  .query = text(parts->encoded_query())};
+  return Endpoint{.origin = parts->scheme + "://" + parts->authority(),
+                  .path = parts->path,
+                  .query = parts->query};
 }
 
 std::string Endpoint::target(std::string_view parameter) const {

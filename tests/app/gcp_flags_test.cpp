@@ -25,7 +25,7 @@ std::string value_of(const Words& arguments, const std::string& key) {
 TEST_CASE("the drop-in's defaults are the original's", "[gcp]") {
   const auto plan = must(translated({}));
   CHECK(plan.listen == ":8089");
-  CHECK(plan.metrics_listen.empty());
+  CHECK(value_of({}, "http.metrics_listen") == "unset");
   const auto configuration = must(app::Configuration::load(plan.run.config));
   CHECK(configuration->runtime().elect);
   CHECK(configuration->runtime().election.name == "gcp-controller-manager");
@@ -47,7 +47,8 @@ TEST_CASE("flags are read as Go programs read them", "[gcp]") {
   }
   CHECK(value_of({"--log_dir", "x", "-logtostderr", "-v=2"}, "log.level") == "info");
   CHECK(must(translated({"--bind-address", "::1", "--port=1"})).listen == "[::1]:1");
-  CHECK(must(translated({"--metrics-port=8089"})).metrics_listen.empty());
+  CHECK(value_of({"--metrics-port=8089"}, "http.metrics_listen") == "unset");
+  CHECK(value_of({"--metrics-port=9"}, "http.metrics_listen") == ":9");
 }
 
 TEST_CASE("the first entry that names a loop decides whether it runs", "[gcp]") {

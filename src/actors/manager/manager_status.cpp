@@ -33,6 +33,16 @@ HealthCheck controllers_check(const std::vector<std::shared_ptr<ControlLoop>>& l
   return {"controllers", ""};
 }
 
+/// A leader that cannot renew stops by itself. This catches one that is too stuck to do even that.
+HealthCheck election_check(const Tenure& tenure, const ElectionOptions& election, TimePoint now) {
+  constexpr std::chrono::seconds leeway{10};
+  const TimePoint until = tenure.until();
+  const bool stuck = until != TimePoint::min() &&
+                     now > until - election.renew_deadline + election.lease_duration + leeway;
+  return {"leader-election",
+          stuck ? "the Lease has run out, and this process has not noticed" : ""};
+}
+
 struct WatchSeries {
   Gauge objects, bytes, synced, silence;
   Counter events, relists, errors;
@@ -69,6 +79,9 @@ ManagerStatus ManagerState::status() const {
   if (tenure) status.leadership = tenure->holds() ? Leadership::leading : Leadership::standby;
   for (const auto& loop : loops) status.controllers.push_back(loop->status());
   status.liveness.push_back(controllers_check(loops));
+  if (tenure && options.election) {
+    status.liveness.push_back(election_check(*tenure, *options.election, options.clock->now()));
+  }
   status.readiness.push_back(caches_check(status.watches));
   if (!started) status.readiness.push_back({"manager", "it has not started"});
   if (stopping.is_open()) status.readiness.push_back({"manager", "it is stopping"});

@@ -36,9 +36,7 @@ class GcpCommand final : public Command {
     }
     auto plan = gcp::translate(*flags);
     if (!plan) return plan.error();
-    plan->run.extend = [&plan](Manager& manager) {
-      gcp::add_endpoints(manager, plan->listen, plan->metrics_listen);
-    };
+    plan->run.extend = [&plan](Manager& manager) { gcp::add_endpoints(manager, plan->listen); };
     return run_loops(plan->run);
   }
 };

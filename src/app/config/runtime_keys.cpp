@@ -69,7 +69,9 @@ Keys election_table(RuntimeSettings& settings) {
 std::deque<Keys> runtime_keys(RuntimeSettings& settings) {
   std::deque<Keys> tables;
   tables.push_back(runtime_table(settings));
-  tables.emplace_back("http").parsed("listen", settings.manager.listen, listen_address);
+  Keys& http = tables.emplace_back("http");
+  http.parsed("listen", settings.manager.listen, listen_address);
+  http.parsed("metrics_listen", settings.metrics_listen, listen_address);
   tables.push_back(election_table(settings));
   Keys& log = tables.emplace_back("log");
   log.choice("level", settings.log_level, log_levels());

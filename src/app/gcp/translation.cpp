@@ -148,11 +148,14 @@ Result<Translation> translate(const CommandLine& flags) {
   Result<void> done = store(config.controllers, chosen_loops(flags));
   if (done) done = store(config.overrides, settings_for(flags, config.controllers));
   if (done) done = store(out.listen, listen_address(flags, "port"));
-  if (done && flags.given("metrics-port")) {
-    done = store(out.metrics_listen, listen_address(flags, "metrics-port"));
-  }
+  std::string second = out.listen;
+  if (done && flags.given("metrics-port"))
+    done = store(second, listen_address(flags, "metrics-port"));
   if (!done) return done.error();
-  if (out.metrics_listen == out.listen) out.metrics_listen.clear();
+  if (second != out.listen) {
+    config.overrides.insert(config.overrides.begin(),
+                            Setting::from_text("http.metrics_listen", second, "--metrics-port"));
+  }
   return out;
 }
 

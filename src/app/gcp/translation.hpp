@@ -8,8 +8,7 @@ namespace keelson::app::gcp {
 /// What a command line of gcp-controller-manager comes to.
 struct Translation {
   RunRequest run;
-  std::string listen;          ///< For /metrics and /healthz.
-  std::string metrics_listen;  ///< Empty: no second listener.
+  std::string listen;  ///< For /metrics and /healthz.
 };
 
 /// Reads no file and reaches no server. Errors: `bad_input`, naming the flag.

@@ -1,7 +1,7 @@
 #include "loops/node_certificate_approver/kubernetes_policy.hpp"
 #include "loops/node_certificate_approver/resolver.hpp"
 
-#include <boost/url/parse.hpp>
+#include <keelson/url.hpp>
 
 namespace keelson::loops::node_approver {
 namespace {
@@ -44,7 +44,9 @@ class KubernetesPolicy final : public Policy {
   KubernetesPolicy(KubernetesSettings settings, std::string_view server)
       : settings_(std::move(settings)) {
     for (const std::string& host : settings_.reserved) reserved_.add(host);
-    if (const auto url = boost::urls::parse_uri(server)) reserved_.add(url->host_address());
+    // A kubeconfig may leave the scheme out.
+    const std::string scheme = server.find("://") == std::string_view::npos ? "https://" : "";
+    if (const auto url = Url::parse(scheme + std::string{server})) reserved_.add(url->host);
   }
 
   Task<Result<Verdict>> judge(Hearing* hearing, Context ctx) const override {

@@ -1,10 +1,9 @@
 #include "net/http/address.hpp"
 #include <keelson/text.hpp>
+#include <keelson/url.hpp>
 
 #include <arpa/inet.h>
 #include <fmt/format.h>
-#include <boost/url/parse.hpp>
-#include <boost/url/url_view.hpp>
 
 #include <algorithm>
 #include <array>
@@ -81,25 +80,13 @@ std::string with_scheme(std::string_view text, std::string_view scheme) {
   return fmt::format("{}://{}", scheme, text);
 }
 
-std::optional<HostPort> address_of(const boost::urls::url_view& url, std::uint16_t usual_port) {
-  // Boost 1.81's port_number() wraps round.
-  const auto port = url.port().empty() ? usual_port : parse_small_number(url.port());
-  HostPort address{url.host_address(), port.value_or(0)};
-  const bool plain = std::ranges::all_of(address.host, [](char c) { return c > ' ' && c < 0x7f; });
-  // It also reads "host::1" as a host and a path with no slash.
-  const bool rooted = url.encoded_path().empty() || url.encoded_path().starts_with('/');
-  if (address.host.empty() || address.port == 0 || !plain || !rooted) return std::nullopt;
-  return address;
-}
-
 /// A proxy's URL often holds a password, so errors do not quote it.
 Result<Proxy> parse_proxy(std::string_view text) {
-  const std::string whole = with_scheme(text, "http");
-  const auto url = boost::urls::parse_uri(whole);
-  if (!url) return Error{Errc::bad_input, "not a URL such as http://proxy:3128"};
-  Proxy proxy{.username = url->user(), .password = url->password()};
+  const auto url = Url::parse(with_scheme(text, "http"));
+  if (!url) return url.error();
+  Proxy proxy{.username = url->user, .password = url->password};
   std::uint16_t usual_port = 80;
-  if (const std::string scheme = lower_case(url->scheme()); scheme == "https") {
+  if (const std::string& scheme = url->scheme; scheme == "https") {
     proxy.kind = Proxy::Kind::https;
     usual_port = 443;
   } else if (scheme == "socks5" || scheme == "socks5h") {
@@ -108,9 +95,7 @@ Result<Proxy> parse_proxy(std::string_view text) {
   } else if (scheme != "http") {
     return Error{Errc::bad_input, "the scheme must be http, https or socks5"};
   }
-  auto address = address_of(*url, usual_port);
-  if (!address) return Error{Errc::bad_input, "the host or port is not valid"};
-  proxy.address = std::move(*address);
+  proxy.address = {url->host, url->port.value_or(usual_port)};
   return proxy;
 }
 
@@ -154,26 +139,21 @@ Result<HostPort> parse_host_port(std::string_view text) {
 
 Result<ServerUrl> parse_server_url(std::string_view text) {
   if (trim(text).empty()) return Error{Errc::bad_input, "no server is set"};
-  const std::string whole = with_scheme(text, "https");
-  const auto url = boost::urls::parse_uri(whole);
-  if (url ? url->has_userinfo() : text.find('@') != std::string_view::npos) {
+  const auto url = Url::parse(with_scheme(text, "https"));
+  if (url ? url->has_credentials() : text.find('@') != std::string_view::npos) {
     return Error{Errc::bad_input, "the server's URL must not hold a user name or password"};
   }
-  const auto refuse = [text](std::string_view why) {
-    return Error{Errc::bad_input, fmt::format("server \"{}\" {}", text, why)};
-  };
-  if (!url) return refuse("is not a URL such as https://host:6443");
-  const std::string scheme = lower_case(url->scheme());
-  if (scheme != "https" && scheme != "http") return refuse("must start with https:// or http://");
-  const bool tls = scheme == "https";
-  auto address = address_of(*url, tls ? 443 : 80);
-  if (!address) return refuse("has no valid host and port");
-
-  std::string prefix{std::string_view{url->encoded_path()}};
+  const std::string place = fmt::format("server \"{}\"", text);
+  if (!url) return url.error().during(place);
+  const bool tls = url->scheme == "https";
+  if (!tls && url->scheme != "http") {
+    return Error{Errc::bad_input, place + " must start with https:// or http://"};
+  }
+  std::string prefix = url->path;
   while (prefix.ends_with('/')) prefix.pop_back();
-  return ServerUrl{.address = std::move(*address),
+  return ServerUrl{.address = {url->host, url->port.value_or(tls ? 443 : 80)},
                    .tls = tls,
-                   .host_header = std::string{std::string_view{url->encoded_host_and_port()}},
+                   .host_header = url->authority(),
                    .path_prefix = std::move(prefix)};
 }
 

@@ -139,6 +139,19 @@ TEST_CASE("no write starts once the lease may have lapsed, noticed or not", "[el
   CHECK(rig.server.count({.verb = "create", .resource = "secrets"}) == (lapsed ? 0 : 1));
 }
 
+TEST_CASE("a leader too stuck to notice that its Lease ran out fails liveness", "[election]") {
+  const Rig rig;
+  const auto clock = std::make_shared<FrozenClock>();
+  const Replica leader{rig, "leader", clock};
+  REQUIRE(rig.log.reaches("controller started"));
+  const auto problem_after = [&](Duration frozen) {
+    clock->slept = frozen;
+    return leader.manager.status().liveness.at(1).problem;
+  };
+  CHECK(problem_after(25s).empty());
+  CHECK(contains(problem_after(26s), "the Lease has run out"));
+}
+
 TEST_CASE("a leader that loses the Lease cancels its work and fails", "[election]") {
   Rig rig;
   rig.server.put(a_map("a"));

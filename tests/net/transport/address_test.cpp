@@ -17,6 +17,7 @@ TEST_CASE("a server's URL is taken apart", "[transport]") {
       {"api.example:6443", {"api.example", 6443}, "api.example:6443", ""},
       {" HTTPS://api.example/ ", {"api.example", 443}, "api.example", ""},
       {"http://10.0.0.1", {"10.0.0.1", 80}, "10.0.0.1", ""},
+      {"10.0.0.1.example:1", {"10.0.0.1.example", 1}, "10.0.0.1.example:1", ""},
       {"https://[fd00::1]:443", {"fd00::1", 443}, "[fd00::1]:443", ""},
       {"https://h/k8s/c%2F1/?a=b#c", {"h", 443}, "h", "/k8s/c%2F1"},
   };
