@@ -47,6 +47,9 @@ int run_program(int argc, char** argv) {
   CLI::App app{"Measures a keelson controller under load from a simulated API server.",
                "keelson-bench"};
   app.footer(help_footer);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+  app.get_formatter()->enable_footer_formatting(false);  // It would strip the indentation.
+#endif
   app.set_version_flag("--version", "keelson-bench " + std::string{version()});
   std::string scenario;
   app.add_option("SCENARIO", scenario)

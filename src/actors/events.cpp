@@ -96,8 +96,8 @@ struct EventRecorder::State {
   static Task<Result<void>> deliver(std::shared_ptr<State> state, Client client) {
     for (state->news.close(); !state->stopping; state->news.close()) {
       const auto delivery = state->due(state->clock->now());
-      const auto outcome =
-          co_await (delivery ? write_event(client, *delivery) : state->wait_for_work());
+      auto step = delivery ? write_event(client, *delivery) : state->wait_for_work();
+      const auto outcome = co_await std::move(step);
       if (outcome.is(Errc::cancelled)) co_return outcome;
       if (delivery) state->settle(*delivery, outcome);
     }

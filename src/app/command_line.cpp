@@ -6,6 +6,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <CLI/Version.hpp>
 
 #include <algorithm>
 #include <iostream>
@@ -148,6 +149,9 @@ class CommandLine {
     parser_.set_version_flag("--version", "keelson " + std::string{version()}, "Print the version");
     parser_.require_subcommand(0, 1);
     parser_.get_formatter()->label("SUBCOMMAND", "COMMAND");
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+    parser_.get_formatter()->enable_footer_formatting(false);  // It would strip the indentation.
+#endif
     bind_flags(parser_, shared_flags(call_, true), bound_);
     for (const auto& [name, entry] : Commands::all()) {
       CLI::App* parser =

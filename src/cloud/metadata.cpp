@@ -15,8 +15,9 @@ Metadata::Metadata(const std::string& host, const Environment& environment)
     : service_({.server = "http://" + host}, nullptr, environment) {}
 
 Task<Result<std::string>> Metadata::get(std::string path) const {
-  auto text = co_await service_.fetch_text(
-      {.target = "/computeMetadata/v1/" + path, .headers = {{"Metadata-Flavor", "Google"}}});
+  HttpRequest request{.target = "/computeMetadata/v1/" + path,
+                      .headers = {{"Metadata-Flavor", "Google"}}};
+  auto text = co_await service_.fetch_text(std::move(request));
   if (!text) co_return text.error().during("asking the metadata server for " + path);
   co_return text;
 }

@@ -43,7 +43,10 @@ Task<Result<void>> Watcher::take_step() {
   if (outcome && (plan_.step() == WatchStep::stream_list || plan_.step() == WatchStep::watch)) {
     co_return co_await watch();
   }
-  if (outcome) outcome = co_await (plan_.step() == WatchStep::verify ? verify() : list_in_pages());
+  if (outcome) {
+    auto step = plan_.step() == WatchStep::verify ? verify() : list_in_pages();
+    outcome = co_await std::move(step);
+  }
   if (!outcome) plan_.failed(outcome.error());
   co_return outcome;
 }
@@ -290,7 +293,8 @@ Task<Result<void>> Watcher::follow_with_watchdog(Stream* stream) {
 Task<Result<void>> Watcher::watch() {
   Stream stream{.listing = plan_.step() == WatchStep::stream_list};
   const TimePoint started = std::chrono::steady_clock::now();
-  auto outcome = co_await (stream.listing ? follow_with_watchdog(&stream) : follow(&stream));
+  auto following = stream.listing ? follow_with_watchdog(&stream) : follow(&stream);
+  auto outcome = co_await std::move(following);
   if (outcome.is(Errc::cancelled)) co_return outcome;
   informer_->tell_quiet();
   if (!outcome) {

@@ -52,7 +52,8 @@ void WorkerPool::hire() {
 Task<void> WorkerPool::work(Worker* worker) {
   co_await asio::this_coro::throw_if_cancelled(false);
   while (true) {
-    std::ignore = co_await (worker->wake.is_open() ? yield() : worker->wake.wait());
+    auto pause = worker->wake.is_open() ? yield() : worker->wake.wait();
+    std::ignore = co_await std::move(pause);
     worker->wake.close();
     waking_ = false;
     for (const TimeSlice slice; can_start() && !slice.spent();) {

@@ -86,7 +86,8 @@ Task<Result<void>> Elector::write(LeaseSpec record) {
   Json& spec = wanted.json.as_object()["spec"];
   merge_into(spec, to_json(record));
   spec.as_object()["holderIdentity"] = record.holder_identity;
-  auto stored = co_await (exists ? client_.update(wanted) : client_.create(wanted));
+  auto storing = exists ? client_.update(wanted) : client_.create(wanted);
+  auto stored = co_await std::move(storing);
   co_return stored ? accept(std::move(*stored)) : stored.error();
 }
 

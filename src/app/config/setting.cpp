@@ -17,7 +17,8 @@ Error wrong_setting_type(std::string_view expected, const Json& found) {
   } else if (found.is_array()) {
     shown = "a list";
   } else if (found.is_double()) {
-    shown = fmt::format("{:#}", found.get_double());
+    shown = fmt::format("{}", found.get_double());
+    if (shown.find_first_of(".e") == std::string::npos) shown += ".0";
   } else if (!found.is_null()) {
     shown = to_text(found);
   }

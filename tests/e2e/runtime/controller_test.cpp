@@ -31,8 +31,9 @@ class Applier {
                       .options({.skip_idle_applies = skip_idle})
                       .reads<DaemonSet>()
                       .reconcile([this](Key, Context ctx) -> Task<Result<Next>> {
-                        const auto applied = co_await (status_ ? ctx.client().apply_status(wanted_)
-                                                               : ctx.client().apply(wanted_));
+                        auto applying = status_ ? ctx.client().apply_status(wanted_)
+                                                : ctx.client().apply(wanted_);
+                        const auto applied = co_await std::move(applying);
                         done_.add(applied ? "applied" : applied.error().text());
                         co_return Next::idle();
                       });
