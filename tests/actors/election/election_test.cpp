@@ -65,6 +65,11 @@ struct Replica {
   [[nodiscard]] bool leads() const { return manager.status().leadership == Leadership::leading; }
 };
 
+/// Whether the leader has come to rest until its next renewal, so that the clock may be moved.
+bool awaits_renewal(const testkit::ManualClock& clock) {
+  return eventually([&] { return clock.next_alarm() == 1s; });
+}
+
 std::string holder_in(const Rig& rig) {
   return std::string{
       string_at(rig.server.get(kind_of<Lease>(), lease_key), "/spec/holderIdentity")};
@@ -98,10 +103,8 @@ TEST_CASE("a shutdown that outlasts its grace leaves the Lease to expire", "[ele
   const auto clock = std::make_shared<testkit::ManualClock>();
   const Replica leader{rig, "leader", clock, 14s};
   REQUIRE(leader.steps.reaches("began"));
-  const std::size_t alarms = clock->pending_alarms();
   leader.manager.stop();
-  REQUIRE(eventually([&] { return clock->pending_alarms() > alarms; }));
-  REQUIRE(eventually([&] { return clock->advance(10ms), leader.running.done(); }));
+  REQUIRE(eventually([&] { return clock->advance(250ms), leader.running.done(); }));
   CHECK(leader.running.join().is(Errc::timed_out));
   CHECK(holder_in(rig) == "leader");
 
@@ -109,21 +112,19 @@ TEST_CASE("a shutdown that outlasts its grace leaves the Lease to expire", "[ele
   REQUIRE(rig.log.reaches("standing by"));
   clock->advance(14s);
   CHECK(consistently([&] { return !next.leads(); }, 50ms));
-  CHECK(eventually([&] { return clock->advance(10ms), holder_in(rig) == "next"; }));
+  CHECK(eventually([&] { return clock->advance(250ms), holder_in(rig) == "next"; }));
 }
 
 /// Time that passes while no timer fires, as for a process that is frozen or starved.
 class FrozenClock final : public Clock {
  public:
+  testkit::ManualClock timers;
   std::atomic<Duration> slept{};
-  [[nodiscard]] TimePoint now() const override { return timers_.now() + slept.load(); }
-  [[nodiscard]] WallTime wall_time() const override { return timers_.wall_time(); }
+  [[nodiscard]] TimePoint now() const override { return timers.now() + slept.load(); }
+  [[nodiscard]] WallTime wall_time() const override { return timers.wall_time(); }
   std::unique_ptr<Alarm> make_alarm(Executor strand) override {
-    return timers_.make_alarm(std::move(strand));
+    return timers.make_alarm(std::move(strand));
   }
-
- private:
-  testkit::ManualClock timers_;
 };
 
 TEST_CASE("no write starts once the lease may have lapsed, noticed or not", "[election]") {
@@ -132,6 +133,7 @@ TEST_CASE("no write starts once the lease may have lapsed, noticed or not", "[el
   const auto clock = std::make_shared<FrozenClock>();
   const Replica leader{rig, "leader", clock};
   REQUIRE(leader.steps.reaches("began"));
+  REQUIRE(awaits_renewal(clock->timers));
   const bool lapsed = GENERATE(true, false);
   clock->slept = lapsed ? 10s : 9s;
   leader.go.open();
@@ -144,6 +146,7 @@ TEST_CASE("a leader too stuck to notice that its Lease ran out fails liveness", 
   const auto clock = std::make_shared<FrozenClock>();
   const Replica leader{rig, "leader", clock};
   REQUIRE(rig.log.reaches("controller started"));
+  REQUIRE(awaits_renewal(clock->timers));
   const auto problem_after = [&](Duration frozen) {
     clock->slept = frozen;
     return leader.manager.status().liveness.at(1).problem;
@@ -158,6 +161,7 @@ TEST_CASE("a leader that loses the Lease cancels its work and fails", "[election
   const auto clock = std::make_shared<testkit::ManualClock>();
   const Replica leader{rig, "leader", clock};
   REQUIRE(leader.steps.reaches("began"));
+  REQUIRE(awaits_renewal(*clock));
   std::string why;
   SECTION("to another holder") {
     rig.server.patch(kind_of<Lease>(), lease_key, json(R"({"spec":{"holderIdentity":"usurper"}})"));
@@ -183,7 +187,7 @@ TEST_CASE("one hung request, a conflict or a deleted Lease does not cost the lea
     rig.server.patch(kind_of<Lease>(), lease_key, json(R"({"metadata":{"labels":{"a":"b"}}})"));
   }
   SECTION("a deleted Lease") { rig.server.remove(kind_of<Lease>(), lease_key); }
-  REQUIRE(eventually([&] { return clock->next_alarm() == 1s; }));
+  REQUIRE(awaits_renewal(*clock));
   clock->advance(1s);
   CHECK(eventually([&] {
     return string_at(rig.server.get(kind_of<Lease>(), lease_key), "/spec/renewTime") ==

@@ -51,8 +51,8 @@ TEST_CASE("a call is sent again only when that is safe and there is time", "[cli
   Rig rig;
   const Client client = rig.client();
   const Headers now{{"Retry-After", "0"}};
-  const auto creates = [&](Errc code, WriteOptions options = {}) {
-    CHECK(rig.runner.run(client.create(a_map("a"), std::move(options))).is(code));
+  const auto creates = [&](Errc code, const WriteOptions& options = {}) {
+    CHECK(rig.runner.run(client.create(a_map("a"), options)).is(code));
     return rig.server.count({.verb = "create"});
   };
   SECTION("a 429 with no Retry-After") {
