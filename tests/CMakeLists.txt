@@ -54,3 +54,9 @@ foreach(folder IN LISTS test_folders)
     keelson_test(${name} ${folder} keelson_testkit keelson_loops)
   endif()
 endforeach()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 15 crashes on these as part of a unity build, and not on their own.
+  set_source_files_properties(actors/webhook/webhook_test.cpp e2e/webhooks/webhooks_test.cpp
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
