@@ -4,6 +4,7 @@
 #include <keelson/text.hpp>
 #include "model/json_handler.hpp"
 #include "model/json_nesting.hpp"
+#include "model/plain_json.hpp"
 
 #include <fmt/format.h>
 
@@ -51,7 +52,7 @@ boost::json::parse_options options_below_root() {
 
 }  // namespace
 
-/// Steps through the containers that a pointer leads into, and has Boost.JSON validate the rest.
+/// Steps through the containers that a pointer leads into, and validates the rest as it skips.
 struct JsonPicker::Walk {
   PointerNode root;
   boost::json::basic_parser<DiscardingHandler> parser{options_below_root()};
@@ -80,6 +81,8 @@ struct JsonPicker::Walk {
   }
 
   bool skip() {
+    if (const std::size_t length = plain_value_length(rest))
+      return rest.remove_prefix(length), true;
     boost::system::error_code failure;
     parser.reset();
     const std::size_t used = parser.write_some(false, rest.data(), rest.size(), failure);

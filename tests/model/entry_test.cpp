@@ -1,3 +1,4 @@
+#include "model/plain_json.hpp"
 #include "support/entries.hpp"
 #include "support/random_json.hpp"
 
@@ -39,6 +40,31 @@ TEST_CASE("the one-pass scan agrees with a full parse, on damaged text too", "[e
     text[random() % text.size()] = "\"{}[],:x \xff"[random() % 10];
     REQUIRE(picker.pick(text).has_value() == parse_json(text).has_value());
   }
+}
+
+TEST_CASE("the fast path accepts only what the full parser accepts", "[entry]") {
+  const std::string plain =
+      R"({"a":[1,-20,0,true,false,null,{},[],[{"long enough for a second block":"x\"\\\n"}]],"b":{"":""}})";
+  REQUIRE(detail::plain_value_length(plain + ",1") == plain.size());
+  std::size_t accepted = 0;
+  const auto check = [&](const std::string& text) {
+    const std::size_t length = detail::plain_value_length(text);
+    if (length > 0 && !parse_json(text.substr(0, length))) FAIL("accepted " << text);
+    accepted += length > 0 ? 1 : 0;
+  };
+  for (std::size_t at = 0; at < plain.size(); ++at) {
+    CHECK(detail::plain_value_length(plain.substr(0, at)) == 0);
+    check(std::string{plain}.erase(at, 1));
+    for (int byte = 0; byte < 256; ++byte) {
+      check(std::string{plain}.replace(at, 1, 1, static_cast<char>(byte)));
+      check(std::string{plain}.insert(at, 1, static_cast<char>(byte)));
+    }
+  }
+  CHECK(accepted > 1000);
+  for (const char* number : {"1.5", "1e3", "01", "-"})
+    CHECK(detail::plain_value_length(number) == 0);
+  CHECK(detail::plain_value_length(std::string(63, '[') + std::string(63, ']')) == 126);
+  CHECK(detail::plain_value_length(std::string(64, '[') + std::string(64, ']')) == 0);
 }
 
 TEST_CASE("an entry gives routing's fields without decoding", "[entry]") {
