@@ -63,7 +63,11 @@ class OpenContainers {
   [[nodiscard]] bool in_object() const { return (bits_ & 1U) != 0; }
   [[nodiscard]] char closer() const { return in_object() ? '}' : ']'; }
   void push(bool object) { bits_ = bits_ << 1U | (object ? 1U : 0U); }
-  void pop() { bits_ >>= 1U; }
+  /// Passes the closing brackets that come next.
+  const char* close(const char* at, const char* end) {
+    for (; !none() && at != end && *at == closer(); ++at) bits_ >>= 1U;
+    return at;
+  }
 
  private:
   std::uint64_t bits_ = 1;
@@ -87,9 +91,10 @@ std::size_t plain_value_length(std::string_view text) {
     }
     if (at == nullptr) return 0;
     if (!expect_member) {
-      for (; !open.none() && at != end && *at == open.closer(); ++at) open.pop();
+      at = open.close(at, end);
       if (open.none()) return static_cast<std::size_t>(at - text.data());
-      if (at == end || *at++ != ',') return 0;
+      if (at == end || *at != ',') return 0;
+      ++at;
     }
     if (open.in_object()) at = after_name(at, end);
   }

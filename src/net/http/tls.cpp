@@ -4,6 +4,7 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <vector>
 
@@ -50,6 +51,11 @@ Result<std::vector<OwnedCertificate>> parse_chain(const Pem& pem) {
   std::vector<OwnedCertificate> chain;
   while (X509* next = PEM_read_bio_X509(input.get(), nullptr, no_passphrase, nullptr)) {
     chain.emplace_back(next, X509_free);
+    // Decodes its extensions now, before threads share it. OpenSSL would do so at first use, under
+    // atomics of its own that a thread sanitizer cannot see.
+    ERR_set_mark();
+    X509_check_purpose(next, -1, 0);
+    ERR_pop_to_mark();
   }
   if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) {
     return bad_pem(pem, "certificate " + std::to_string(chain.size() + 1) + " is damaged");
