@@ -1,5 +1,7 @@
 #include "model/discovery_documents.hpp"
 
+#include "model/ascii.hpp"
+
 #include <algorithm>
 
 namespace keelson {
@@ -23,14 +25,6 @@ std::vector<std::string> strings_at(const Json& root, std::string_view pointer,
   for (const Json& element : list_at(root, pointer))
     strings.emplace_back(string_at(element, member));
   return strings;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
 }
 
 /// `qualifier` is empty, or a group, or "version.group".

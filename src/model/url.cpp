@@ -1,7 +1,7 @@
 #include <keelson/url.hpp>
+#include "model/ascii.hpp"
 
 #include <fmt/format.h>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/url_view.hpp>
 
@@ -30,8 +30,7 @@ Result<Url> Url::parse(std::string_view text) {
   const std::string escaped = with_host_as_name(text);
   const auto parts = boost::urls::parse_uri(escaped);
   if (!parts) return Error{Errc::bad_input, "not a URL such as https://host:443/path"};
-  Url url{.scheme =
-              boost::algorithm::to_lower_copy(std::string{parts->scheme()}, std::locale::classic()),
+  Url url{.scheme = detail::lower_case(parts->scheme()),
           .user = parts->user(),
           .password = parts->password(),
           .host = parts->host_address(),

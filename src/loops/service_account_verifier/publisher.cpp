@@ -83,7 +83,7 @@ Key published_key() { return {"kube-system", "verified-ksa-to-gsa"}; }
 
 Watch published_watch() {
   const Key key = published_key();
-  return {.namespaces = {key.ns}, .fields = "metadata.name=" + key.name};
+  return {.namespaces = {key.ns}, .fields = name_selector(key.name)};
 }
 
 std::string_view published_text(const Ref<ConfigMap>& config_map) {

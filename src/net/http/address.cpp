@@ -1,6 +1,7 @@
 #include "net/http/address.hpp"
 #include <keelson/text.hpp>
 #include <keelson/url.hpp>
+#include "model/ascii.hpp"
 
 #include <arpa/inet.h>
 #include <fmt/format.h>
@@ -48,14 +49,6 @@ bool in_network(const IpBytes& ip, std::string_view cidr) {
   return true;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
-}
-
 bool exempted_by(const HostPort& server, std::string entry) {
   if (entry == "*") return true;
   const auto ip = parse_ip(server.host);
@@ -69,7 +62,7 @@ bool exempted_by(const HostPort& server, std::string entry) {
   if (ip) return ip == parse_ip(entry);
   if (entry.starts_with("*.")) entry.erase(0, 1);
   if (entry.empty()) return false;
-  const std::string host = lower_case(server.host);
+  const std::string host = detail::lower_case(server.host);
   if (entry.starts_with('.')) return host.ends_with(entry);
   return host == entry || host.ends_with('.' + entry);
 }
@@ -158,7 +151,8 @@ Result<ServerUrl> parse_server_url(std::string_view text) {
 }
 
 bool bypasses_proxy(const HostPort& server, std::string_view no_proxy) {
-  const std::string entries = lower_case(fmt::format("localhost,127.0.0.0/8,::1,{}", no_proxy));
+  const std::string entries =
+      detail::lower_case(fmt::format("localhost,127.0.0.0/8,::1,{}", no_proxy));
   for (std::string_view rest = entries; !rest.empty();) {
     const auto comma = std::min(rest.find(','), rest.size());
     if (exempted_by(server, std::string{trim(rest.substr(0, comma))})) return true;
