@@ -41,6 +41,7 @@ conda_program() { command -v micromamba || command -v mamba || command -v conda;
 conda_create() {
   local prefix=$1
   shift
+  need_packages ca-certificates
   note "installing $* from conda-forge"
   rm -rf "$prefix"
   quietly "$(conda_program)" create -y -p "$prefix" --override-channels -c conda-forge "$@"
@@ -64,7 +65,7 @@ install_envtest() {
   local releases=https://github.com/kubernetes-sigs/controller-tools/releases/download
   local url=${KEELSON_ENVTEST_URL:-$releases/$release/$release-linux-$arch.tar.gz}
 
-  have curl || need_packages curl ca-certificates
+  need_packages curl ca-certificates
   note "downloading $url"
   # Unpacked aside, so that an interrupted run leaves nothing that looks installed.
   local draft=$folder.draft
