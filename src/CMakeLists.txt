@@ -12,8 +12,7 @@ set_source_files_properties(model/version.cpp PROPERTIES
 
 keelson_layer(net)
 target_link_libraries(keelson_net PUBLIC keelson_model
-                      PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB spdlog::spdlog
-                              PkgConfig::keelson_prometheus)
+                      PRIVATE OpenSSL::SSL ZLIB::ZLIB spdlog::spdlog PkgConfig::keelson_prometheus)
 
 keelson_layer(actors)
 target_link_libraries(keelson_actors PUBLIC keelson_net)
@@ -37,9 +36,9 @@ keelson_layer(pki)
 target_link_libraries(keelson_pki PUBLIC keelson_model OpenSSL::Crypto)
 
 keelson_layer(cloud)
-target_link_libraries(keelson_cloud PUBLIC keelson_actors keelson_pki PRIVATE Boost::url)
+target_link_libraries(keelson_cloud PUBLIC keelson_actors keelson_pki)
 
 keelson_layer(loops)
-target_link_libraries(keelson_loops PUBLIC keelson_cloud PkgConfig::keelson_re2 Boost::url)
+target_link_libraries(keelson_loops PUBLIC keelson_cloud PkgConfig::keelson_re2)
 
 add_subdirectory(app)
