@@ -146,11 +146,13 @@ struct WatchTuning {
   /// Try a streaming list first, and fall back to pages where the server cannot stream.
   bool streaming_lists = true;
   std::size_t page_size = 500;
-  /// Each watch is renewed after one to two times this; a silent one is dropped `margin` later.
+  /// Each watch is renewed after one to two times this, and given up `margin` later.
   Duration watch_timeout = std::chrono::minutes{5};
   Duration margin = std::chrono::seconds{5};
   /// A streaming list that is silent for this long before its end is given up for pages.
   Duration stream_silence = std::chrono::seconds{15};
+  /// A watch that brings nothing for this long, not even a bookmark, resumes on a new connection.
+  Duration watch_silence = std::chrono::seconds{90};
   Backoff backoff{std::chrono::milliseconds{200}, std::chrono::seconds{15}};
 };
 
