@@ -213,4 +213,6 @@ std::string ControlPlane::server_log() const {
   return server ? server->err() : "";
 }
 
+int ControlPlane::server_pid() const { return state_->api_server.value().pid(); }
+
 }  // namespace keelson::testkit

@@ -78,6 +78,8 @@ class ControlPlane {
   [[nodiscard]] std::vector<AuditEntry> audit_log() const;
   /// What the present API server process has logged.
   [[nodiscard]] std::string server_log() const;
+  /// That process's id, for measuring it. Throws after `kill`.
+  [[nodiscard]] int server_pid() const;
 
  private:
   struct State;
