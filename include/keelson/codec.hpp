@@ -1,4 +1,5 @@
 #pragma once
+#include <keelson/detail/json_cursor.hpp>
 #include <keelson/json.hpp>
 #include <keelson/key.hpp>
 #include <keelson/time.hpp>
@@ -108,15 +109,33 @@ template <class T>
 using Members = boost::describe::describe_members<T, boost::describe::mod_public |
                                                          boost::describe::mod_inherited>;
 
+template <class T>
+Result<void> decode_erased(const Json& json, void* out) {
+  return Codec<T>::decode(json, *static_cast<T*>(out));
+}
+
+/// Decodes the next value without a tree, if its codec has a `read` that can.
+template <class T>
+bool read_value(JsonCursor& cursor, T& out) {
+  using Read = bool (*)(JsonCursor&, T&);
+  if constexpr (requires { Read{&Codec<T>::read}; }) {
+    return Codec<T>::read(cursor, out);
+  } else {
+    return cursor.tree(&out, decode_erased<T>);
+  }
+}
+
 }  // namespace detail
 
-/// `parse_json` and `from_json` in one step.
+/// `parse_json` and `from_json` in one step, and faster: compact text needs no tree.
 template <class T>
 [[nodiscard]] Result<T> from_text(std::string_view text) {
+  if constexpr (!std::same_as<T, Json>) {
+    detail::JsonCursor cursor{text};
+    if (T quick{}; detail::read_value(cursor, quick) && cursor.at_end()) return quick;
+  }
   T out{};
-  auto decoded = detail::parse_and_decode(text, &out, [](const Json& json, void* target) {
-    return Codec<T>::decode(json, *static_cast<T*>(target));
-  });
+  auto decoded = detail::parse_and_decode(text, &out, detail::decode_erased<T>);
   if (!decoded) return decoded.error();
   return out;
 }
@@ -133,6 +152,7 @@ template <detail::BuiltInCodec T>
 struct Codec<T> {
   static Json encode(const T& value);
   static Result<void> decode(const Json& json, T& out);
+  static bool read(detail::JsonCursor& cursor, T& out);
 };
 
 template <std::integral T>
@@ -145,6 +165,12 @@ struct Codec<T> {
     if (failure) return detail::mismatch("an integer in range", json);
     out = number;
     return {};
+  }
+  static bool read(detail::JsonCursor& cursor, T& out) {
+    std::int64_t number = 0;
+    if (!cursor.integer(number)) return false;
+    out = static_cast<T>(number);
+    return static_cast<std::int64_t>(out) == number && (number >= 0 || std::is_signed_v<T>);
   }
 };
 
@@ -182,6 +208,12 @@ struct Codec<std::optional<T>> {
     out = T{};
     return Codec<T>::decode(json, *out);
   }
+  static bool read(detail::JsonCursor& cursor, std::optional<T>& out) {
+    out.reset();
+    if (cursor.take("null")) return true;
+    out = T{};
+    return detail::read_value(cursor, *out);
+  }
 };
 
 template <class T>
@@ -205,6 +237,13 @@ struct Codec<std::vector<T>> {
     }
     return {};
   }
+  static bool read(detail::JsonCursor& cursor, std::vector<T>& out)
+    requires(!std::same_as<T, bool>)
+  {
+    out.clear();
+    return cursor.container("[", "]",
+                            [&] { return detail::read_value(cursor, out.emplace_back()); });
+  }
 };
 
 template <class T, class Less>
@@ -226,6 +265,16 @@ struct Codec<std::map<std::string, T, Less>> {
     }
     return {};
   }
+  static bool read(detail::JsonCursor& cursor, std::map<std::string, T, Less>& out) {
+    out.clear();
+    return cursor.container("{", "}", [&] {
+      std::string_view name;
+      if (!cursor.string(name) || !cursor.take(":")) return false;
+      const std::size_t before = out.size();
+      T& value = out.try_emplace(out.end(), std::string{name})->second;
+      return out.size() > before && (cursor.take("null") || detail::read_value(cursor, value));
+    });
+  }
 };
 
 namespace detail {
@@ -234,6 +283,16 @@ concept Described = boost::describe::has_describe_members<T>::value;
 
 template <class T, class Member>
 using MemberType = std::remove_cvref_t<decltype(std::declval<T&>().*Member::pointer)>;
+
+template <class T, class Member>
+bool read_member(JsonCursor& cursor, void* object) {
+  return read_value(cursor, static_cast<T*>(object)->*Member::pointer);
+}
+
+template <class T, template <class...> class List, class... Member>
+std::array<MemberReader, sizeof...(Member)> member_readers(List<Member...> /*members*/) {
+  return {MemberReader{json_name<T, Member>(), read_member<T, Member>}...};
+}
 
 template <class T, class Member>
 bool is_set(const Json& json) {
@@ -251,6 +310,7 @@ template <detail::Described T>
 struct Codec<T> {
   static Json encode(const T& value);
   static Result<void> decode(const Json& json, T& out);
+  static bool read(detail::JsonCursor& cursor, T& out);
 };
 
 template <detail::Described T>
@@ -280,6 +340,12 @@ Result<void> Codec<T>::decode(const Json& json, T& out) {
     if (!decoded) outcome = detail::within_member(decoded.error(), name);
   });
   return outcome;
+}
+
+template <detail::Described T>
+bool Codec<T>::read(detail::JsonCursor& cursor, T& out) {
+  static const auto readers = detail::member_readers<T>(detail::Members<T>{});
+  return cursor.members(readers, &out);
 }
 
 }  // namespace keelson

@@ -27,11 +27,11 @@ struct OwnerView {
 /// its views live as long as it does.
 class Entry {
  public:
-  [[nodiscard]] std::string_view ns() const;
-  [[nodiscard]] std::string_view name() const;
+  [[nodiscard]] std::string_view ns() const { return part(ns_part); }
+  [[nodiscard]] std::string_view name() const { return part(name_part); }
   [[nodiscard]] Key key() const;
-  [[nodiscard]] std::string_view uid() const;
-  [[nodiscard]] std::string_view resource_version() const;
+  [[nodiscard]] std::string_view uid() const { return part(uid_part); }
+  [[nodiscard]] std::string_view resource_version() const { return part(version_part); }
   [[nodiscard]] std::int64_t generation() const { return generation_; }
   /// Whether it has a deletion timestamp.
   [[nodiscard]] bool deleting() const { return deleting_; }
@@ -75,7 +75,10 @@ class Entry {
     body_part,
     part_count
   };
-  [[nodiscard]] std::string_view part(Part which) const;
+  [[nodiscard]] std::string_view part(Part which) const {
+    const std::uint32_t start = which == 0 ? 0 : ends_[which - 1];
+    return {data_ + start, ends_[which] - start};
+  }
   [[nodiscard]] std::string unpack() const;
 
   Ref<detail::Codebook> codebook_;

@@ -105,6 +105,21 @@ Result<void> Codec<T>::decode(const Json& json, T& out) {
   return {};
 }
 
+template <detail::BuiltInCodec T>
+bool Codec<T>::read(detail::JsonCursor& cursor, T& out) {
+  if constexpr (std::same_as<T, bool>) {
+    out = cursor.take("true");
+    return out || cursor.take("false");
+  } else if constexpr (std::same_as<T, std::string>) {
+    std::string_view text;
+    if (!cursor.string(text)) return false;
+    out = text;
+    return true;
+  } else {
+    return cursor.tree(&out, detail::decode_erased<T>);
+  }
+}
+
 template struct Codec<bool>;
 template struct Codec<double>;
 template struct Codec<std::string>;

@@ -16,16 +16,7 @@ std::string_view next_string(std::string_view& run) {
 
 }  // namespace
 
-std::string_view Entry::part(Part which) const {
-  const std::uint32_t start = which == 0 ? 0 : ends_[which - 1];
-  return {data_ + start, ends_[which] - start};
-}
-
-std::string_view Entry::ns() const { return part(ns_part); }
-std::string_view Entry::name() const { return part(name_part); }
 Key Entry::key() const { return {std::string{ns()}, std::string{name()}}; }
-std::string_view Entry::uid() const { return part(uid_part); }
-std::string_view Entry::resource_version() const { return part(version_part); }
 
 std::optional<std::string_view> Entry::label(std::string_view label_key) const {
   for (std::string_view run = part(labels_part); !run.empty();) {

@@ -75,6 +75,13 @@ class OpenContainers {
 
 }  // namespace
 
+std::size_t simple_string_length(std::string_view text) {
+  if (!text.starts_with('"')) return 0;
+  const char* const end = text.data() + text.size();
+  const char* const last = next_special(text.data() + 1, end);
+  return last != end && *last == '"' ? static_cast<std::size_t>(last + 1 - text.data()) : 0;
+}
+
 std::size_t plain_value_length(std::string_view text) {
   const char* const end = text.data() + text.size();
   OpenContainers open;

@@ -9,4 +9,8 @@ namespace keelson::detail {
 /// Otherwise 0, which says nothing about validity: a full parser must decide.
 [[nodiscard]] std::size_t plain_value_length(std::string_view text);
 
+/// The length, quotes included, of the string that `text` starts with, if it is ASCII with no
+/// escapes. Otherwise 0.
+[[nodiscard]] std::size_t simple_string_length(std::string_view text);
+
 }  // namespace keelson::detail
