@@ -50,6 +50,9 @@ struct ControllerOptions {
   std::optional<Duration> resync;
   std::optional<Rate> rate;   ///< Limits this controller's requests to the API server.
   std::string field_manager;  ///< Empty: the manager's name.
+  /// Its keys may be spread over replicas by `ElectionOptions::shards`. That is safe only if they
+  /// share no state in the process or the cluster. Otherwise the leader runs them all.
+  bool sharded = false;
   /// How long a read waits for the cache to pass the key's own write before it asks the server.
   Duration cache_wait = std::chrono::seconds{1};
 
@@ -73,9 +76,11 @@ BOOST_DESCRIBE_STRUCT(KeyStatus, (),
 
 struct ControllerStatus {
   std::string name;
-  bool started = false;     ///< Its caches have synced and the manager leads.
-  std::size_t mailbox = 0;  ///< Messages not yet routed.
-  std::size_t backlog = 0;  ///< Keys ready to run.
+  bool started = false;  ///< Its caches have synced, and it is sharded or the manager leads.
+  bool sharded = false;  ///< Replicas share its keys.
+  std::vector<std::size_t> shards;  ///< If so, those that it works on here.
+  std::size_t mailbox = 0;          ///< Messages not yet routed.
+  std::size_t backlog = 0;          ///< Keys ready to run.
   std::size_t delayed = 0;
   std::size_t running = 0;
   std::size_t concurrency = 0;
@@ -88,8 +93,9 @@ struct ControllerStatus {
   std::vector<KeyStatus> keys;  ///< Up to 20 that are slow or failing.
 };
 BOOST_DESCRIBE_STRUCT(ControllerStatus, (),
-                      (name, started, mailbox, backlog, delayed, running, concurrency, reconciles,
-                       errors, per_second, cached_objects, cached_bytes, failing, keys))
+                      (name, started, sharded, shards, mailbox, backlog, delayed, running,
+                       concurrency, reconciles, errors, per_second, cached_objects, cached_bytes,
+                       failing, keys))
 
 /// The address of a control loop: a cheap handle that any thread may use, before or while it runs.
 class Controller {
@@ -97,7 +103,8 @@ class Controller {
   explicit Controller(std::shared_ptr<detail::ControlLoop> loop) : loop_(std::move(loop)) {}
 
   /// Asks for a reconcile from outside Kubernetes: a timer, a socket, another actor. It never
-  /// blocks, since repeats of a key merge. `why` shows in `/debug/actors`.
+  /// blocks, since repeats of a key merge. `why` shows in `/debug/actors`. It stays in this
+  /// process, where it waits until the replica leads or holds the key's shard.
   void wake(Key key, std::string why = "a message") const;
   /// Running reconciles finish; new ones obey the new limit.
   void set_concurrency(std::size_t limit) const;
@@ -196,6 +203,10 @@ class ControllerBuilder : public detail::LoopBuilder {
   }
   ControllerBuilder& resync(Duration period) {
     settings().resync = period;
+    return *this;
+  }
+  ControllerBuilder& sharded() {
+    settings().sharded = true;
     return *this;
   }
   ControllerBuilder& field_manager(std::string name) {

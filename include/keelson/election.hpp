@@ -1,9 +1,14 @@
 #pragma once
+#include <keelson/key.hpp>
 #include <keelson/time.hpp>
 
+#include <cstddef>
 #include <string>
+#include <vector>
 
 namespace keelson {
+
+inline constexpr std::size_t max_shards = 64;
 
 /// Leader election on a Lease, which a client-go process can share.
 /// It needs `lease_duration` > `renew_deadline` > 1.2 × `retry_period`.
@@ -16,6 +21,16 @@ struct ElectionOptions {
   /// No write starts later than this after the last successful renewal was sent.
   Duration renew_deadline = std::chrono::seconds{10};
   Duration retry_period = std::chrono::seconds{2};
+  /// Above 1, the keys of `sharded` controllers fall into this many shards, each with a Lease of
+  /// its own, which the replicas spread among them. Only replicas with the same number as the
+  /// leader work. At most `max_shards`.
+  std::size_t shards = 1;
 };
+
+/// The shard that a key falls into, from 0 to `shards` - 1. It is the same in every version.
+[[nodiscard]] std::size_t shard_of(const Key& key, std::size_t shards);
+
+/// Every Lease that an election of this `name` and `shards` writes, the leader's first.
+[[nodiscard]] std::vector<std::string> lease_names(const ElectionOptions& options);
 
 }  // namespace keelson

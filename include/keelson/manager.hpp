@@ -19,7 +19,8 @@ struct ManagerOptions {
   std::string name = "keelson";
   /// Confines every watch that names no namespaces of its own, so that Roles are enough.
   std::vector<std::string> namespaces;
-  /// If set, controllers run only in the replica that holds the Lease. Standbys keep warm caches.
+  /// If set, controllers run only in the replica that holds the Lease, or their keys' shard.
+  /// Standbys keep warm caches, and bring them up to date before they take over.
   std::optional<ElectionOptions> election;
   /// "host:port" for /metrics, /healthz, /readyz and /debug/actors. Empty: no server.
   std::string listen;
@@ -44,10 +45,20 @@ struct HealthCheck {
   std::string problem;  ///< Empty when all is well.
 };
 
+/// This replica's part in `ElectionOptions::shards`.
+struct ShardStatus {
+  std::size_t count = 1;          ///< 1 if the keys are not shared out.
+  std::vector<std::size_t> held;  ///< The shards whose Leases it holds, if `count` is above 1.
+  std::size_t replicas = 0;       ///< How many replicas share them, likewise.
+  std::string problem;            ///< Why it may hold none, such as a leader with another count.
+};
+BOOST_DESCRIBE_STRUCT(ShardStatus, (), (count, held, replicas, problem))
+
 struct ManagerStatus {
   std::string name;
   std::string identity;
   Leadership leadership = Leadership::unelected;
+  ShardStatus shards;
   bool dry_run = false;
   std::vector<ControllerStatus> controllers;
   std::vector<WatchStatus> watches;
@@ -105,9 +116,10 @@ class Manager {
   /// the grace period to finish, and only then is the Lease released. A manager runs once,
   /// and its `run` must have returned before the executor's context is destroyed.
   ///
-  /// Errors: `bad_input` for wrong options or credentials; `not_leader` if the Lease was lost, on
-  /// which the process should exit; `timed_out` if work outlasted the grace period, in which case
-  /// the Lease is left to expire; `cancelled`, which skips the grace period; a task's error.
+  /// Errors: `bad_input` for wrong options or credentials; `not_leader` if the leader's Lease was
+  /// lost, on which the process should exit; `timed_out` if work outlasted the grace period, in
+  /// which case the Lease is left to expire; `cancelled`, which skips the grace period; a task's
+  /// error.
   [[nodiscard]] Task<Result<void>> run() const;
   void stop() const;
   /// Whether it has begun to stop, for whatever reason.

@@ -30,6 +30,7 @@ ActorsReport report_of(const ManagerStatus& status) {
   ActorsReport report{.name = status.name,
                       .identity = status.identity,
                       .leadership = status.leadership,
+                      .shards = status.shards,
                       .dry_run = status.dry_run,
                       .controllers = status.controllers};
   for (const auto& [name, problem] : status.readiness) {

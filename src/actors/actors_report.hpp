@@ -28,6 +28,7 @@ struct ActorsReport {
   std::string name;
   std::string identity;
   Leadership leadership = Leadership::unelected;
+  ShardStatus shards;
   bool dry_run = false;
   bool ready = false;
   std::vector<std::string> waiting_for;
@@ -35,7 +36,7 @@ struct ActorsReport {
   std::vector<WatchReport> watches;
 };
 BOOST_DESCRIBE_STRUCT(ActorsReport, (),
-                      (name, identity, leadership, dry_run, ready, waiting_for, controllers,
+                      (name, identity, leadership, shards, dry_run, ready, waiting_for, controllers,
                        watches))
 
 [[nodiscard]] ActorsReport report_of(const ManagerStatus& status);

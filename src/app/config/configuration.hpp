@@ -21,7 +21,6 @@ struct RuntimeSettings {
   std::string metrics_listen;                          ///< Empty: no second listener.
   bool elect = true;
   ElectionOptions election{.ns = "kube-system", .name = "keelson"};
-  std::size_t shards = 1;
   LogLevel log_level = LogLevel::info;
   LogFormat log_format = LogFormat::text;
 };

@@ -65,7 +65,7 @@ TEST_CASE("config.toml shows the runtime's true defaults", "[config]") {
                       lease.lease_duration,
                       lease.renew_deadline,
                       lease.retry_period,
-                      all.shards,
+                      lease.shards,
                       all.log_level,
                       all.log_format};
   };

@@ -1,0 +1,39 @@
+#pragma once
+#include <keelson/election.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+/// \file
+/// What a sharded election stores in the cluster. Replicas of different versions must agree on it.
+
+namespace keelson::detail {
+
+/// On every Lease of a sharded election.
+inline constexpr const char* election_label = "keelson.dev/election";
+/// The name of the leader's Lease, or if that is too long for a label, its start and its hash.
+[[nodiscard]] std::string election_label_value(std::string_view election);
+
+/// On the leader's Lease: the number of shards in force, or `changing_shards`. None means 1.
+inline constexpr const char* shards_annotation = "keelson.dev/shards";
+inline constexpr const char* changing_shards = "changing";
+/// The leader that wrote that, since one that knows nothing of shards leaves annotations alone.
+inline constexpr const char* shards_author_annotation = "keelson.dev/shards-set-by";
+
+/// One of the Leases beside the leader's. There are as many of each sort as there are shards.
+struct Slot {
+  enum class Sort : std::uint8_t {
+    shard,
+    seat,  ///< Its holder is a replica that wants a part of the shards.
+  };
+  Sort sort = Sort::shard;
+  std::size_t index = 0;
+  auto operator<=>(const Slot&) const = default;
+};
+
+/// "keelson-shard-0" or "keelson-replica-0".
+[[nodiscard]] std::string slot_name(std::string_view election, Slot slot);
+[[nodiscard]] std::optional<Slot> slot_named(std::string_view election, std::string_view name);
+
+}  // namespace keelson::detail
