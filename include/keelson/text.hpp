@@ -18,6 +18,9 @@ namespace keelson {
 /// `text` without leading and trailing ASCII white space.
 [[nodiscard]] std::string_view trim(std::string_view text);
 
+/// Only A to Z change, whatever the locale.
+[[nodiscard]] std::string lower_case(std::string_view text);
+
 /// Standard, padded base64. Decoding passes over white space.
 [[nodiscard]] std::string encode_base64(std::string_view bytes);
 [[nodiscard]] Result<std::string> decode_base64(std::string_view text);

@@ -1,6 +1,6 @@
 #include "model/discovery_documents.hpp"
 
-#include "model/ascii.hpp"
+#include <keelson/text.hpp>
 
 #include <algorithm>
 

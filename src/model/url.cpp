@@ -1,5 +1,6 @@
 #include <keelson/url.hpp>
-#include "model/ascii.hpp"
+
+#include <keelson/text.hpp>
 
 #include <fmt/format.h>
 #include <boost/url/parse.hpp>
@@ -30,7 +31,7 @@ Result<Url> Url::parse(std::string_view text) {
   const std::string escaped = with_host_as_name(text);
   const auto parts = boost::urls::parse_uri(escaped);
   if (!parts) return Error{Errc::bad_input, "not a URL such as https://host:443/path"};
-  Url url{.scheme = detail::lower_case(parts->scheme()),
+  Url url{.scheme = lower_case(parts->scheme()),
           .user = parts->user(),
           .password = parts->password(),
           .host = parts->host_address(),

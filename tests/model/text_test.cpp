@@ -22,6 +22,10 @@ TEST_CASE("printable text cannot steer a terminal", "[text]") {
   CHECK(printable("\xff\xe2\x82") == R"(\xff\xe2\x82)");
 }
 
+TEST_CASE("lower-casing changes only A to Z", "[text]") {
+  CHECK(lower_case("@AZ[az-0.É") == "@az[az-0.É");
+}
+
 TEST_CASE("text is cut between characters", "[text]") {
   CHECK(truncate_utf8("aé", 2) == "a");
   CHECK(truncate_utf8("aé", 3) == "aé");

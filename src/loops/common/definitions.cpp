@@ -1,10 +1,10 @@
 #include "loops/common/definitions.hpp"
 
 #include <keelson/patch.hpp>
+#include <keelson/text.hpp>
 #include <keelson/yaml.hpp>
 
 #include <fmt/format.h>
-#include <boost/algorithm/string/case_conv.hpp>
 
 #include <string>
 
@@ -113,10 +113,9 @@ schema:
 
 /// `version` holds the schema and the like of the one version that is served.
 Json define(const Kind& kind, std::string_view scope, const Json& version) {
-  const std::string text =
-      fmt::format(definition_form, fmt::arg("singular", boost::algorithm::to_lower_copy(kind.name)),
-                  fmt::arg("group", kind.group), fmt::arg("scope", scope),
-                  fmt::arg("kind", kind.name), fmt::arg("version", kind.version));
+  const std::string text = fmt::format(
+      definition_form, fmt::arg("singular", lower_case(kind.name)), fmt::arg("group", kind.group),
+      fmt::arg("scope", scope), fmt::arg("kind", kind.name), fmt::arg("version", kind.version));
   Json definition = parse_yaml(text).value();
   merge_into(definition.at("spec").at("versions").at(0), version);
   return definition;

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
-#include <boost/algorithm/string/case_conv.hpp>
 
 #include <algorithm>
 
@@ -46,7 +45,7 @@ void Reserved::add(std::string_view host) {
     return;
   }
   if (host.ends_with('.')) host.remove_suffix(1);
-  names.push_back(boost::algorithm::to_lower_copy(std::string{host}, std::locale::classic()));
+  names.push_back(lower_case(host));
 }
 
 Breach serving_breach(const certificates::CsrSpec& spec, const pki::Request& request,

@@ -1,7 +1,6 @@
 #include "net/http/address.hpp"
 #include <keelson/text.hpp>
 #include <keelson/url.hpp>
-#include "model/ascii.hpp"
 
 #include <arpa/inet.h>
 #include <fmt/format.h>
@@ -62,7 +61,7 @@ bool exempted_by(const HostPort& server, std::string entry) {
   if (ip) return ip == parse_ip(entry);
   if (entry.starts_with("*.")) entry.erase(0, 1);
   if (entry.empty()) return false;
-  const std::string host = detail::lower_case(server.host);
+  const std::string host = lower_case(server.host);
   if (entry.starts_with('.')) return host.ends_with(entry);
   return host == entry || host.ends_with('.' + entry);
 }
@@ -151,8 +150,7 @@ Result<ServerUrl> parse_server_url(std::string_view text) {
 }
 
 bool bypasses_proxy(const HostPort& server, std::string_view no_proxy) {
-  const std::string entries =
-      detail::lower_case(fmt::format("localhost,127.0.0.0/8,::1,{}", no_proxy));
+  const std::string entries = lower_case(fmt::format("localhost,127.0.0.0/8,::1,{}", no_proxy));
   for (std::string_view rest = entries; !rest.empty();) {
     const auto comma = std::min(rest.find(','), rest.size());
     if (exempted_by(server, std::string{trim(rest.substr(0, comma))})) return true;

@@ -1,7 +1,8 @@
 #include "testkit/simulated/discovery.hpp"
 
+#include <keelson/text.hpp>
+
 #include <algorithm>
-#include <cctype>
 
 #include "testkit/simulated/status.hpp"
 
@@ -29,13 +30,6 @@ Groups groups_of(const Storage& storage) {
     }
   }
   return groups;
-}
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return text;
 }
 
 std::string singular_of(const Resource& resource) {
