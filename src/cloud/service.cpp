@@ -43,10 +43,12 @@ struct Service::State {
   Tokens tokens;
   Duration timeout{};
   TransportOptions options;
+  std::shared_ptr<Transport> given;
   std::mutex mutex;
   std::weak_ptr<Transport> connected;
 
   Result<std::shared_ptr<Transport>> transport_on(const Executor& executor) {
+    if (given) return given;
     const std::scoped_lock lock{mutex};
     if (auto transport = connected.lock()) return transport;
     auto made = Transport::create(executor, config, options);
@@ -81,6 +83,7 @@ Service::Service(ClusterConfig config, Tokens tokens, const Environment& environ
   state_->config = std::move(config);
   state_->tokens = std::move(tokens);
   state_->timeout = environment.timeout;
+  state_->given = environment.transport;
   state_->options = {.user_agent = fmt::format("gcp-controller-manager keelson/{}", version()),
                      .max_connections = 32,
                      .max_body_bytes = std::size_t{16} << 20U,
@@ -88,6 +91,7 @@ Service::Service(ClusterConfig config, Tokens tokens, const Environment& environ
 }
 
 Result<void> Service::check() const {
+  if (state_->given) return {};
   boost::asio::io_context idle;
   const auto transport = Transport::create(idle.get_executor(), state_->config, state_->options);
   if (!transport) return transport.error();

@@ -18,6 +18,7 @@ struct Environment {
   Logger log;
   Metrics metrics;
   std::shared_ptr<Clock> clock = real_clock();
+  std::shared_ptr<Transport> transport;  ///< If set, as by a test, it carries every request.
 };
 
 /// An HTTP server outside the cluster. It connects on first use, on its caller's threads, so it can

@@ -1,5 +1,7 @@
 #include <keelson/clock.hpp>
+#include <keelson/detail/steady_now.hpp>
 #include <keelson/sync.hpp>
+#include "net/simulated_thread.hpp"
 
 #include <boost/asio/steady_timer.hpp>
 
@@ -43,9 +45,36 @@ class RealClock final : public Clock {
   }
 };
 
+/// Null but on a `SimulatedThread`.
+const std::shared_ptr<Clock>*& stand_in_clock() {
+  thread_local const std::shared_ptr<Clock>* clock = nullptr;
+  return clock;
+}
+
+std::minstd_rand& jitter_source() {
+  thread_local std::minstd_rand random{std::random_device{}()};
+  return random;
+}
+
 }  // namespace
 
+detail::SimulatedThread::SimulatedThread(std::shared_ptr<Clock> clock, std::uint32_t seed)
+    : clock_(std::move(clock)) {
+  stand_in_clock() = &clock_;
+  jitter_source().seed(seed);
+}
+
+detail::SimulatedThread::~SimulatedThread() { stand_in_clock() = nullptr; }
+
+bool detail::SimulatedThread::active() { return stand_in_clock() != nullptr; }
+
+TimePoint detail::steady_now() {
+  const auto* stand_in = stand_in_clock();
+  return stand_in != nullptr ? (*stand_in)->now() : std::chrono::steady_clock::now();
+}
+
 std::shared_ptr<Clock> real_clock() {
+  if (const auto* stand_in = stand_in_clock()) return *stand_in;
   static const std::shared_ptr<Clock> clock = std::make_shared<RealClock>();
   return clock;
 }
@@ -62,8 +91,7 @@ Duration Backoff::delay(unsigned failures) const {
 }
 
 Duration jittered(Duration delay, double fraction) {
-  thread_local std::minstd_rand random{std::random_device{}()};
-  const double stretch = std::uniform_real_distribution<double>{0, 1}(random)*fraction;
+  const double stretch = std::uniform_real_distribution<double>{0, fraction}(jitter_source());
   return delay + std::chrono::duration_cast<Duration>(delay * stretch);
 }
 

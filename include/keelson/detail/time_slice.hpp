@@ -1,4 +1,6 @@
 #pragma once
+#include <keelson/detail/steady_now.hpp>
+
 #include <chrono>
 
 namespace keelson::detail {
@@ -6,12 +8,12 @@ namespace keelson::detail {
 /// Tells a busy loop when it has had its millisecond and should let others run.
 class TimeSlice {
  public:
-  void restart() { end_ = std::chrono::steady_clock::now() + length; }
-  [[nodiscard]] bool spent() const { return std::chrono::steady_clock::now() >= end_; }
+  void restart() { end_ = steady_now() + length; }
+  [[nodiscard]] bool spent() const { return steady_now() >= end_; }
 
  private:
   static constexpr std::chrono::milliseconds length{1};
-  std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + length;
+  std::chrono::steady_clock::time_point end_ = steady_now() + length;
 };
 
 }  // namespace keelson::detail

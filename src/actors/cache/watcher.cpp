@@ -292,7 +292,7 @@ Task<Result<void>> Watcher::follow_with_watchdog(Stream* stream) {
 
 Task<Result<void>> Watcher::watch() {
   Stream stream{.listing = plan_.step() == WatchStep::stream_list};
-  const TimePoint started = std::chrono::steady_clock::now();
+  const TimePoint started = steady_now();
   auto following = stream.listing ? follow_with_watchdog(&stream) : follow(&stream);
   auto outcome = co_await std::move(following);
   if (outcome.is(Errc::cancelled)) co_return outcome;
@@ -302,7 +302,7 @@ Task<Result<void>> Watcher::watch() {
         setup_.client->explain(outcome.error(), "watching", {resource_, {selection().ns, ""}});
   }
   if (stream.heard) last_complaint_.clear();
-  plan_.stream_ended({outcome, stream.heard, std::chrono::steady_clock::now() - started});
+  plan_.stream_ended({outcome, stream.heard, steady_now() - started});
   if (!outcome && stream.listing && plan_.step() == WatchStep::paged_list) {
     log_.debug("listing in pages instead of a stream", {{"error", outcome.error().text()}});
     co_return Result<void>{};

@@ -1,5 +1,7 @@
 #include "actors/controller/fresh_reads.hpp"
 
+#include <keelson/detail/steady_now.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -35,7 +37,7 @@ Task<Result<bool>> catch_up(Informer* informer, const Pending* pending, TimePoin
     if (stored && !entry && informer->filtered()) co_return false;
     if (pending->shown_in(*informer, entry.get())) co_return true;
     if (pending->write.fate == OwnWrite::Fate::unknown || informer->failure()) co_return false;
-    const auto waited = co_await progress.wait_for(deadline - std::chrono::steady_clock::now());
+    const auto waited = co_await progress.wait_for(deadline - steady_now());
     if (waited.is(Errc::timed_out)) co_return false;
     if (!waited) co_return waited.error();
   }
@@ -100,7 +102,7 @@ Task<Result<std::optional<Entries>>> settle(const Run* run, Informer* informer, 
 }
 
 TimePoint wait_deadline(const Run& run) {
-  return std::chrono::steady_clock::now() + run.workplace().options.cache_wait;
+  return steady_now() + run.workplace().options.cache_wait;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "actors/controller/offload_pool.hpp"
 
 #include "net/coroutine.hpp"
+#include "net/simulated_thread.hpp"
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/this_coro.hpp>
@@ -27,6 +28,10 @@ Task<Result<void>> OffloadPool::run(std::function<void()> work) {
     Gate done;
   };
   if (co_await is_cancelled()) co_return cancelled_error();
+  if (SimulatedThread::active()) {
+    work();
+    co_return Result<void>{};
+  }
   std::call_once(started_, [this] { pool_ = std::make_unique<Threads>(threads_); });
   const auto job = std::make_shared<Job>();
   const bool throwing = co_await asio::this_coro::throw_if_cancelled();

@@ -1,5 +1,6 @@
 #include "net/client/api_channel.hpp"
 
+#include <keelson/detail/steady_now.hpp>
 #include "net/client/status.hpp"
 
 #include <algorithm>
@@ -18,9 +19,9 @@ constexpr std::size_t error_body_bytes = std::size_t{1} << 20U;
 class Retries {
  public:
   explicit Retries(const HttpRequest& request)
-      : method_(request.method), deadline_(std::chrono::steady_clock::now() + request.timeout) {}
+      : method_(request.method), deadline_(steady_now() + request.timeout) {}
 
-  [[nodiscard]] Duration remaining() const { return deadline_ - std::chrono::steady_clock::now(); }
+  [[nodiscard]] Duration remaining() const { return deadline_ - steady_now(); }
 
   std::optional<Duration> after(const Result<HttpResponse>& reply) {
     std::optional<Duration> delay;

@@ -1,5 +1,6 @@
 #include "net/client/discovery.hpp"
 
+#include <keelson/detail/steady_now.hpp>
 #include <keelson/text.hpp>
 #include "net/client/url.hpp"
 
@@ -38,7 +39,7 @@ Task<Result<Json>> Discovery::fetch(const ApiChannel* channel, std::string path)
     bool mine = false;
     {
       const std::scoped_lock lock{mutex_};
-      const TimePoint now = std::chrono::steady_clock::now();
+      const TimePoint now = steady_now();
       std::erase_if(fetches_, [&](const auto& entry) {
         return entry.second->done.is_open() && now - entry.second->finished >= refresh_interval;
       });
@@ -56,7 +57,7 @@ Task<Result<Json>> Discovery::fetch(const ApiChannel* channel, std::string path)
       const auto text = co_await channel->send(std::move(request));
       shared->document = text ? parse_json(*text) : text.error();
       // Only an answer holds off the next attempt; the caller has its own back-off for a failure.
-      if (text || text.is(Errc::not_found)) shared->finished = std::chrono::steady_clock::now();
+      if (text || text.is(Errc::not_found)) shared->finished = steady_now();
       co_return shared->document;
     }
     if (auto waited = co_await shared->done.wait(); !waited) co_return waited.error();

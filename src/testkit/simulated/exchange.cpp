@@ -1,5 +1,7 @@
 #include "testkit/simulated/exchange.hpp"
 
+#include <keelson/detail/steady_now.hpp>
+
 #include <algorithm>
 
 #include "testkit/simulated/status.hpp"
@@ -7,7 +9,7 @@
 namespace keelson::testkit::simulated {
 namespace {
 
-TimePoint real_now() { return std::chrono::steady_clock::now(); }
+using detail::steady_now;
 
 Error broken_connection() {
   return {Errc::disconnected, "the simulated server broke the connection"};
@@ -33,7 +35,7 @@ class MemoryTransport final : public Transport {
   static Task<Result<std::unique_ptr<HttpStream>>> start(std::shared_ptr<SharedApi> api,
                                                          HttpRequest request) {
     const TimePoint deadline =
-        real_now() + std::min<Duration>(request.timeout, std::chrono::years{1});
+        steady_now() + std::min<Duration>(request.timeout, std::chrono::years{1});
     // A real request always suspends, and callers must not come to rely on one that does not.
     if (auto turn = co_await yield(); !turn) co_return turn.error();
     if (request.admit) {
@@ -69,9 +71,9 @@ Task<Result<Reply>> exchange(std::shared_ptr<SharedApi> api, HttpRequest request
   const std::optional<Mishap> mishap = api->lock()->receive(*call);
 
   if (const Duration latency = api->lock()->latency; latency > Duration::zero()) {
-    const auto slept = co_await sleep_for(std::min(latency, deadline - real_now()));
+    const auto slept = co_await sleep_for(std::min(latency, deadline - steady_now()));
     if (!slept) co_return slept.error();
-    if (real_now() >= deadline) co_return no_answer();
+    if (steady_now() >= deadline) co_return no_answer();
   }
   if (!mishap) co_return api->lock()->answer(*call);
 
@@ -79,7 +81,7 @@ Task<Result<Reply>> exchange(std::shared_ptr<SharedApi> api, HttpRequest request
     co_return Reply{.response = *canned};
   if (std::holds_alternative<Disconnect>(*mishap)) co_return broken_connection();
   if (const auto* gate = std::get_if<Gate>(&*mishap)) {
-    const auto opened = co_await gate->wait_for(deadline - real_now());
+    const auto opened = co_await gate->wait_for(deadline - steady_now());
     if (!opened) co_return opened.is(Errc::timed_out) ? no_answer() : opened.error();
   }
   Reply reply = api->lock()->answer(*call);
@@ -93,7 +95,7 @@ ReplyStream::ReplyStream(Reply reply, TimePoint deadline)
       deadline_(deadline),
       watch_end_(TimePoint::max()) {
   if (!reply_.feed) return;
-  if (const auto timeout = reply_.feed->settings().timeout) watch_end_ = real_now() + *timeout;
+  if (const auto timeout = reply_.feed->settings().timeout) watch_end_ = steady_now() + *timeout;
 }
 
 Task<Result<std::string_view>> ReplyStream::read() { return catch_cancellation(next_piece()); }
@@ -106,15 +108,16 @@ Task<Result<std::string_view>> ReplyStream::next_piece() {
   }
   Feed& feed = *reply_.feed;
   for (piece_.clear();;) {
-    if (real_now() >= watch_end_) {
+    if (steady_now() >= watch_end_) {
       feed.end(Ending::clean);
       watch_end_ = TimePoint::max();
     }
     const std::optional<Ending> ending = feed.take(piece_);
     if (!piece_.empty() || ending == Ending::clean) co_return std::string_view{piece_};
     if (ending == Ending::dropped) co_return broken_connection();
-    if (real_now() >= deadline_) co_return no_answer();
-    const auto woken = co_await feed.news().wait_for(std::min(deadline_, watch_end_) - real_now());
+    if (steady_now() >= deadline_) co_return no_answer();
+    const auto woken =
+        co_await feed.news().wait_for(std::min(deadline_, watch_end_) - steady_now());
     if (woken.is(Errc::cancelled)) co_return woken.error();
   }
 }
