@@ -1,5 +1,6 @@
 #pragma once
 #include <keelson/cluster_config.hpp>
+#include <keelson/limits.hpp>
 #include <keelson/log.hpp>
 #include <keelson/metrics.hpp>
 #include <keelson/task.hpp>
@@ -62,8 +63,8 @@ class HttpStream {
 
 struct TransportOptions {
   std::string user_agent = "keelson";
-  std::size_t max_connections = 16;                     ///< For `send`; streams are not counted.
-  std::size_t max_body_bytes = std::size_t{64} << 20U;  ///< For `send`, once inflated.
+  std::size_t max_connections = 16;                  ///< For `send`; streams are not counted.
+  std::size_t max_body_bytes = limits::reply_bytes;  ///< For `send`, once inflated.
   Logger log;
   Metrics metrics;
 };

@@ -69,12 +69,17 @@ struct HttpServerOptions {
   Material client_authority;  ///< If set, clients must show a certificate that it signed.
   Duration reload_interval = std::chrono::seconds{1};
 
-  std::size_t max_header_bytes = std::size_t{32} << 10U;  ///< Then 431. At most 64 KiB.
-  std::size_t max_body_bytes = std::size_t{1} << 20U;     ///< Then 413.
-  std::size_t max_connections = 1024;                     ///< Further ones wait to be accepted.
+  std::size_t max_header_bytes = limits::request_header_bytes;  ///< Then 431. At most 64 KiB.
+  std::size_t max_body_bytes = limits::request_body_bytes;      ///< Then 413.
+  /// The bodies of all requests that are being read or handled. Then 503.
+  std::size_t max_held_body_bytes = limits::held_body_bytes;
+  std::size_t max_connections = limits::connections;  ///< Further ones wait to be accepted.
   /// For a handshake, for a request from its first byte to its last, and for each write.
-  Duration io_timeout = std::chrono::seconds{30};
-  Duration idle_timeout = std::chrono::seconds{90};  ///< Between requests.
+  Duration io_timeout = limits::client_time;
+  Duration idle_timeout = limits::idle_time;  ///< Between requests.
+  /// When a newcomer finds no room for its connection or body, the client that has kept the server
+  /// waiting longest is dropped, if that is at least this long.
+  Duration crowded_timeout = limits::crowded_time;
   /// How long requests that are being handled may go on once `run` is cancelled.
   Duration shutdown_grace = Duration::zero();
 

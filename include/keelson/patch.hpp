@@ -2,6 +2,7 @@
 #include <keelson/object.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace keelson {
@@ -17,6 +18,7 @@ enum class PatchType : std::uint8_t {
 struct Patch {
   PatchType type = PatchType::merge;
   Json body;
+  std::optional<Error> flaw;  ///< If set, a client gives this error and sends nothing.
 
   [[nodiscard]] static Patch merge(Json body);
   [[nodiscard]] static Patch json(JsonArray operations);
@@ -26,7 +28,8 @@ struct Patch {
   [[nodiscard]] static Patch labels(const Labels& labels);
   [[nodiscard]] static Patch annotations(const Annotations& annotations);
 
-  /// The same patch, refused with `conflict` unless the object is still at this version.
+  /// The same patch, refused with `conflict` unless the object is still at this version. An empty
+  /// version would guard nothing, so the patch is then refused with `bad_input`.
   [[nodiscard]] Patch if_version(std::string_view resource_version) const;
 };
 

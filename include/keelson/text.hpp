@@ -1,4 +1,5 @@
 #pragma once
+#include <keelson/limits.hpp>
 #include <keelson/result.hpp>
 
 #include <cstddef>
@@ -21,6 +22,9 @@ namespace keelson {
 /// Only A to Z change, whatever the locale.
 [[nodiscard]] std::string lower_case(std::string_view text);
 
+/// "larger than the limit of 16 MiB": the cause to give for input over `limit` bytes.
+[[nodiscard]] std::string larger_than(std::size_t limit);
+
 /// Standard, padded base64. Decoding passes over white space.
 [[nodiscard]] std::string encode_base64(std::string_view bytes);
 [[nodiscard]] Result<std::string> decode_base64(std::string_view text);
@@ -33,6 +37,6 @@ namespace keelson {
 
 /// A whole file through `decode_text`. Errors are `bad_input` and name the file. This blocks.
 [[nodiscard]] Result<std::string> read_text_file(const std::filesystem::path& path,
-                                                 std::size_t max_bytes = std::size_t{16} << 20U);
+                                                 std::size_t max_bytes = limits::file_bytes);
 
 }  // namespace keelson

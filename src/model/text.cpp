@@ -96,6 +96,13 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string larger_than(std::size_t limit) {
+  constexpr std::array units{"bytes", "KiB", "MiB", "GiB"};
+  std::size_t unit = 0;
+  for (; limit != 0 && limit % 1024 == 0 && unit + 1 < units.size(); ++unit) limit /= 1024;
+  return fmt::format("larger than the limit of {} {}", limit, units.at(unit));
+}
+
 std::string encode_base64(std::string_view bytes) {
   std::string text;
   text.reserve((bytes.size() + 2) / 3 * 4);
@@ -167,7 +174,7 @@ Result<std::string> read_text_file(const std::filesystem::path& path, std::size_
   while (std::feof(file.get()) == 0) {
     bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
     if (std::ferror(file.get()) != 0) return failure(std::generic_category().message(errno));
-    if (bytes.size() > max_bytes) return failure(fmt::format("larger than {} bytes", max_bytes));
+    if (bytes.size() > max_bytes) return failure(larger_than(max_bytes));
   }
   auto text = decode_text(std::move(bytes));
   if (!text) return failure(text.error().message);
