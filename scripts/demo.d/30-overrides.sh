@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 
 prepare() {
-  keelson manifests --crds --controllers resource-override,cluster-resource-override |
+  keelson manifests --only crds --controllers resource-override,cluster-resource-override |
     kubectl apply -f - >/dev/null
   demo_loops resource-override cluster-resource-override
 }

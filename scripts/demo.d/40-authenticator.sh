@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 
 prepare() {
-  keelson manifests --crds --controllers authenticator | kubectl apply -f - >/dev/null
+  keelson manifests --only crds --controllers authenticator | kubectl apply -f - >/dev/null
   demo_set loops.authenticator.account_id=123456789012
   demo_loops authenticator
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 
 prepare() {
-  keelson manifests --crds --controllers kubedns-defaults | kubectl apply -f - >/dev/null
+  keelson manifests --only crds --controllers kubedns-defaults | kubectl apply -f - >/dev/null
   demo_loops kubedns-defaults
 }
 

@@ -76,12 +76,21 @@ class Flags {
   /// `-f a b -f c`
   Flag& several(std::string names, std::string value_name, std::vector<std::string>& target,
                 std::string help);
-  /// `--set a --set b`
-  Flag& repeated(std::string names, std::string value_name, std::vector<std::string>& target,
-                 std::string help);
   /// `--controllers a,b --controllers c`
   Flag& list(std::string names, std::string value_name, std::vector<std::string>& target,
              std::string help);
+
+  /// A value that `parse` turns into a `Result` of the target's type.
+  template <class Target, class Parse>
+  Flag& parsed(std::string names, std::string value_name, Target& target, Parse parse,
+               std::string help) {
+    return add({.names = std::move(names),
+                .value_name = std::move(value_name),
+                .help = std::move(help),
+                .take = [&target, parse](const std::string& given) {
+                  return store(target, parse(given));
+                }});
+  }
 
   template <class T>
   Flag& choice(std::string names, T& target, std::type_identity_t<Choices<T>> choices,
@@ -99,6 +108,9 @@ class Flags {
   [[nodiscard]] const std::deque<Flag>& all() const { return flags_; }
 
  private:
+  Flag& repeated(std::string names, std::string value_name, std::vector<std::string>& target,
+                 std::string help);
+
   std::deque<Flag> flags_;
 };
 

@@ -7,11 +7,6 @@
 namespace keelson::app {
 namespace {
 
-bool runs_loop(const Configuration& configuration, std::string_view name) {
-  const auto& loops = configuration.loops();
-  return std::ranges::find(loops, name, &ConfiguredLoop::name) != loops.end();
-}
-
 std::vector<std::string> awaiting_restart(const Configuration& running,
                                           const Configuration& fresh) {
   std::vector<std::string> changes = changed_keys(running, fresh);
@@ -19,7 +14,7 @@ std::vector<std::string> awaiting_restart(const Configuration& running,
     return key == "log.level" || key.ends_with(".concurrency");
   });
   for (const auto& known : Registry<Loop>::all()) {
-    if (runs_loop(running, known.first) != runs_loop(fresh, known.first)) {
+    if (running.runs(known.first) != fresh.runs(known.first)) {
       changes.push_back(fmt::format("[loops.{}]", known.first));
     }
   }
@@ -39,7 +34,7 @@ void reload(const ConfigRequest& request, const Configuration& running, const Ad
   process.log.set_level(fresh.runtime().log_level);
   std::vector<std::string> limits;
   for (const ConfiguredLoop* loop : fresh.loops()) {
-    if (!runs_loop(running, loop->name())) continue;
+    if (!running.runs(loop->name())) continue;
     process.set_concurrency(loop->name(), loop->options().concurrency);
     limits.push_back(fmt::format("{}:{}", loop->name(), loop->options().concurrency));
   }

@@ -18,9 +18,6 @@ ManagerOptions manager_options(const RuntimeSettings& runtime, bool dry_run) {
 
 Result<ControllersByLoop> install_loops(const Configuration& configuration, Manager& manager,
                                         const ClusterConfig& cluster, SharedObjects& shared) {
-  std::set<std::string, std::less<>> names;
-  for (const ConfiguredLoop* loop : configuration.loops()) names.emplace(loop->name());
-
   ControllersByLoop controllers;
   for (const ConfiguredLoop* loop : configuration.loops()) {
     const Keys& keys = loop->keys();
@@ -28,8 +25,7 @@ Result<ControllersByLoop> install_loops(const Configuration& configuration, Mana
                                            .cluster = cluster,
                                            .options = loop->options(),
                                            .keys = keys,
-                                           .shared = shared,
-                                           .running = names});
+                                           .shared = shared});
     if (!installed) {
       const Error& error = installed.error();
       const bool placed = error.doing.find(keys.table()) != std::string::npos;

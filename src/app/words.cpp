@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <charconv>
@@ -76,6 +77,29 @@ Result<std::int64_t> parse_integer(std::string_view text) {
 
 Result<double> parse_number(std::string_view text) {
   return parse_whole_text<double>(text, "a number");
+}
+
+Result<std::string> parse_dns_label(const std::string& text, std::string_view what) {
+  if (RE2::FullMatch(text, "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")) return text;
+  return bad_input(fmt::format(
+      R"("{}" cannot name {}: use up to 63 lower-case letters, digits and dashes)", text, what));
+}
+
+Result<std::string> parse_namespace(const std::string& text) {
+  return parse_dns_label(text, "a namespace");
+}
+
+Result<std::string> parse_image(const std::string& text) {
+  if (RE2::FullMatch(text, "[[:graph:]]+")) return text;
+  return bad_input("expected an image, such as example.com/name:tag");
+}
+
+std::string shell_word(std::string_view text) {
+  std::string word{text};
+  if (RE2::FullMatch(word, "[-[:word:]./:=,@+]+")) return word;
+  std::string quoted = "'";
+  for (const char each : word) quoted += each == '\'' ? R"('\'')" : std::string{each};
+  return quoted + '\'';
 }
 
 Choices<LogLevel> log_levels() {

@@ -28,6 +28,13 @@ namespace keelson::app {
 [[nodiscard]] Result<bool> parse_boolean(std::string_view text);
 [[nodiscard]] Result<std::int64_t> parse_integer(std::string_view text);
 [[nodiscard]] Result<double> parse_number(std::string_view text);
+/// `what` is the thing to be named, as in "a namespace".
+[[nodiscard]] Result<std::string> parse_dns_label(const std::string& text, std::string_view what);
+[[nodiscard]] Result<std::string> parse_namespace(const std::string& text);
+[[nodiscard]] Result<std::string> parse_image(const std::string& text);
+
+/// `text` as one word of a shell's command line.
+[[nodiscard]] std::string shell_word(std::string_view text);
 
 /// The spellings of an enumeration.
 template <class T>

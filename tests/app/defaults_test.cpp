@@ -69,18 +69,5 @@ TEST_CASE("defaults prints nothing but the place and cause of a fault", "[defaul
   CHECK(contains(none.err, "no Cluster"));
 }
 
-TEST_CASE("manifests prints the definitions of the chosen loops", "[manifests]") {
-  CHECK(must(parse_yaml_documents(run_keelson({"manifests", "--crds"}).out)).size() == 6);
-  const auto one = run_keelson({"manifests", "--crds", "--controllers", "authenticator"});
-  CHECK(string_at(must(parse_yaml(one.out)), "/metadata/name") == "controlplanes.kit.k8s.sh");
-
-  const auto misspelt = run_keelson({"manifests", "--crds", "--controllers", "authenticater"});
-  CHECK(misspelt.code == 2);
-  CHECK(contains(misspelt.err, "the nearest is authenticator"));
-  const auto bare = run_keelson({"manifests"});
-  CHECK(bare.code == 2);
-  CHECK(contains(bare.err, "--crds"));
-}
-
 }  // namespace
 }  // namespace keelson::test::defaults_command

@@ -95,8 +95,9 @@ inline bool install(Definitions which, const std::string& loops,
   if (installed == which) return true;
   std::string manifests;
   if (which == Definitions::own) {
-    manifests =
-        testkit::run_command(keelson_command({"manifests", "--crds", "--controllers", loops})).out;
+    manifests = testkit::run_command(
+                    keelson_command({"manifests", "--only", "crds", "--controllers", loops}))
+                    .out;
   }
   for (const std::string& name : which == Definitions::own ? std::vector<std::string>{} : files) {
     const auto file = upstream_data(name);

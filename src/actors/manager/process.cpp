@@ -7,14 +7,12 @@
 #include <csignal>
 #include <cstdlib>
 #include <thread>
+#include "actors/manager/process.hpp"
 
 namespace keelson {
 namespace {
 
 namespace asio = boost::asio;
-
-/// Beyond the grace period: time for cancelled work to return, and for the Lease to be released.
-constexpr std::chrono::seconds last_words{15};
 
 [[noreturn]] void quit_now(const Logger& log, std::string_view why) {
   log.error(why);
@@ -33,7 +31,7 @@ class SignalDesk {
 
   void serve_until_closed() {
     while (io_.run_one_for(std::chrono::seconds{1}), !io_.stopped()) {
-      const Duration limit = manager_->options().grace_period + last_words;
+      const Duration limit = manager_->options().grace_period + detail::last_words;
       if (stopped_at_ && std::chrono::steady_clock::now() - *stopped_at_ > limit) {
         quit_now(manager_->options().log,
                  "exiting with work that would not stop; the Lease is left to expire");

@@ -1,57 +1,129 @@
+#include <keelson/version.hpp>
 #include <keelson/yaml.hpp>
-#include "app/command.hpp"
-#include "app/loop.hpp"
-#include "loops/common/definitions.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <iostream>
+#include "app/command.hpp"
+#include "app/config_flags.hpp"
+#include "app/deploy/rbac.hpp"
+#include "app/deploy/workload.hpp"
+#include "loops/common/definitions.hpp"
 
 namespace keelson::app {
 namespace {
+
+void print_objects(const std::vector<Json>& objects) {
+  for (const Json& object : objects) std::cout << "---\n" << to_yaml(object);
+}
+
+void print_definitions(const Configuration& configuration, const Logger& log) {
+  bool any = false;
+  for (const ConfiguredLoop* loop : configuration.loops()) {
+    const std::vector<Json> definitions = loops::definitions_for(loop->name());
+    print_objects(definitions);
+    any = any || !definitions.empty();
+  }
+  if (!any) log.info("these loops use only built-in kinds");
+}
+
+std::string secret_command(const deploy::Installation& installation) {
+  std::string command = fmt::format("kubectl create secret generic {} -n {}",
+                                    installation.secret_name(), installation.ns);
+  for (const auto& [entry, file] : installation.files) {
+    command += ' ' + shell_word(fmt::format("--from-file={}={}", entry, file.string()));
+  }
+  return command;
+}
 
 class ManifestsCommand final : public Command {
  public:
   static constexpr About about{
       .name = "manifests",
-      .summary = "Print the CustomResourceDefinitions that loops need",
+      .summary = "Print what deploys some loops, with least-privilege RBAC",
       .examples =
-          "keelson manifests --crds | kubectl create -f -\n"
-          "keelson manifests --crds --controllers authenticator,kubedns-defaults"};
+          "keelson manifests --controllers node-certificate-approver --image IMAGE |"
+          " kubectl apply -f -\n"
+          "keelson manifests --config config.toml --name certificates -n keelson --image IMAGE\n"
+          "keelson manifests --controllers authenticator --only crds | kubectl create -f -"};
 
   void declare(Flags& flags) override {
+    declare_config_flags(flags, request_);
+    flags.parsed("-n,--namespace", "NS", wishes_.ns, parse_namespace,
+                 "Where it runs, which must exist; otherwise election.namespace (kube-system)");
+    flags.parsed("--name", "NAME", wishes_.name, parse_name,
+                 "The installation's name; otherwise one made from its loops");
+    flags.parsed("--image", "REF", wishes_.image, parse_image, "Built from the Containerfile");
+    flags.parsed("--replicas", "N", wishes_.replicas, parse_replicas,
+                 "How many Pods; otherwise 2, or 1 without an election");
     flags.boolean("--crds", crds_,
-                  "Print small definitions, for clusters without Fleet, KIT or kOps");
-    flags.list("--controllers", "LOOPS", chosen_, "Only for these loops, not all");
+                  "Add small definitions, for clusters without Fleet, KIT or kOps");
+    flags.choice("--only", part_, {{"rbac", Part::rbac}, {"crds", Part::crds}},
+                 "Print just the ServiceAccount and its rights, or just those definitions");
   }
 
   Result<int> run(const Invocation& call) override {
-    if (!crds_) return bad_input("give --crds: definitions are all that this command prints");
-    std::vector<std::string> known;
-    for (const auto& loop : Registry<Loop>::all()) known.emplace_back(loop.first);
-    for (const std::string& name : chosen_) {
-      if (Registry<Loop>::all().contains(name)) continue;
-      return bad_input(
-                 fmt::format(R"(unknown loop "{}"; the nearest is {})", name, nearest(name, known)))
-          .during("--controllers");
+    if (request_.file.empty() && request_.controllers.empty() && request_.overrides.empty() &&
+        (part_ == Part::crds || (part_ == Part::all && crds_))) {
+      call.log.info("no loop was named, so these are only the definitions that any might need");
+      part_ = Part::crds;
+      for (const auto& loop : Registry<Loop>::all()) request_.controllers.emplace_back(loop.first);
+    }
+    request_.purpose = part_ == Part::all ? Purpose::deploy : Purpose::describe;
+    const auto configuration = Configuration::load(request_);
+    if (!configuration) return configuration.error();
+    if (part_ == Part::crds) {
+      print_definitions(**configuration, call.log);
+      return 0;
     }
 
-    std::vector<std::string> documents;
-    for (const std::string& name : known) {
-      if (!chosen_.empty() && std::ranges::find(chosen_, name) == chosen_.end()) continue;
-      for (const Json& definition : loops::definitions_for(name)) {
-        documents.push_back(to_yaml(definition));
-      }
-    }
-    if (documents.empty()) call.log.info("these loops use only built-in kinds");
-    std::cout << join(documents, "---\n");
+    const bool has_image = !wishes_.image.empty();
+    if (!has_image) wishes_.image = fmt::format("keelson:{}", version());
+    const auto installation = deploy::plan_installation(**configuration, wishes_);
+    if (!installation) return installation.error();
+    if (crds_) print_definitions(**configuration, call.log);
+    print_objects(deploy::rbac_objects(*installation));
+    if (part_ == Part::rbac) return 0;
+    print_objects(deploy::workload_objects(*installation));
+    advise(*installation, has_image, call.log);
     return 0;
   }
 
  private:
+  enum class Part : std::uint8_t { all, rbac, crds };
+
+  static Result<std::string> parse_name(const std::string& given) {
+    return parse_dns_label(given, "an installation");
+  }
+
+  static Result<std::int32_t> parse_replicas(const std::string& given) {
+    constexpr std::int64_t most = 1000;
+    const auto count = Setting::from_text("", given, "").integer(1, most);
+    if (!count) return count.error();
+    return static_cast<std::int32_t>(*count);
+  }
+
+  /// What is left for the user to do.
+  void advise(const deploy::Installation& installation, bool has_image, const Logger& log) const {
+    if (wishes_.name.empty()) {
+      log.info(
+          fmt::format("other loops make another installation; to change this one's, add "
+                      "--name {}",
+                      installation.name));
+    }
+    if (!has_image) {
+      log.warning(fmt::format("no registry has {}: build the Containerfile and give --image",
+                              installation.image));
+    }
+    if (!installation.files.empty()) {
+      log.info("the Pods wait for their files: " + secret_command(installation));
+    }
+  }
+
+  ConfigRequest request_;
+  deploy::Wishes wishes_;
   bool crds_ = false;
-  std::vector<std::string> chosen_;
+  Part part_ = Part::all;
 };
 const RegisterCommand<ManifestsCommand> manifests_command;
 

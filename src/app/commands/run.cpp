@@ -1,4 +1,5 @@
 #include "app/command.hpp"
+#include "app/config_flags.hpp"
 #include "app/run_loops.hpp"
 
 namespace keelson::app {
@@ -17,24 +18,13 @@ class RunCommand final : public Command {
       .reaches_cluster = true};
 
   void declare(Flags& flags) override {
-    std::string loops = "The loops to run; otherwise those with a table in the configuration:";
-    for (const auto& [name, entry] : Registry<Loop>::all()) {
-      loops.append("\n  ").append(name).append(": ").append(entry.about.summary);
-    }
-    flags.path("--config", request_.config.file, "A TOML file; SIGHUP reads it again");
-    flags.list("--controllers", "A,B", request_.config.controllers, loops);
-    flags.repeated("--set", "KEY=VALUE", assignments_, "Overrides one key of the configuration");
+    declare_config_flags(flags, request_.config);
     flags.boolean("--dry-run", request_.dry_run,
                   "Change nothing and take no Lease; log each write as a diff");
   }
 
   Result<int> run(const Invocation& call) override {
     auto& overrides = request_.config.overrides;
-    for (const std::string& assignment : assignments_) {
-      auto setting = Setting::from_assignment(assignment);
-      if (!setting) return setting.error();
-      overrides.push_back(std::move(*setting));
-    }
     if (call.log_level) {
       overrides.push_back(Setting::from_text(
           "log.level", spelling_of(*call.log_level, log_levels()), "--log-level"));
@@ -49,7 +39,6 @@ class RunCommand final : public Command {
 
  private:
   RunRequest request_;
-  std::vector<std::string> assignments_;
 };
 
 const RegisterCommand<RunCommand> run_command;

@@ -39,12 +39,12 @@ std::string nearest_key(const Setting& setting, const std::vector<Keys*>& tables
 }  // namespace
 
 ConfiguredLoop::ConfiguredLoop(const Registry<Loop>::Entry& entry)
-    : name_(entry.about.name),
+    : about_(entry.about),
       loop_(entry.make()),
       options_(loop_->defaults()),
       resync_(options_.resync.value_or(Duration{})),
       rate_(options_.rate.value_or(Rate{.per_second = 0, .burst = 100})),
-      keys_("loops." + std::string{name_}) {
+      keys_("loops." + std::string{about_.name}) {
   constexpr std::chrono::milliseconds shortest{1};
   keys_.integer("concurrency", options_.concurrency, 1, 10'000);
   keys_.duration("deadline", options_.deadline, shortest);
@@ -61,6 +61,13 @@ ControllerOptions ConfiguredLoop::options() const {
   options.resync = resync_ > Duration{} ? std::optional{resync_} : std::nullopt;
   options.rate = rate_.per_second > 0 ? std::optional{rate_} : std::nullopt;
   return options;
+}
+
+Result<void> ConfiguredLoop::presume_files() {
+  for (const auto& [key, file] : loop_->presumed_files()) {
+    std::ignore = keys_.accept(Setting::from_text(key, file, "presumed"));
+  }
+  return keys_.read_given();
 }
 
 Result<void> ConfiguredLoop::check() const {
@@ -91,8 +98,24 @@ Result<std::unique_ptr<Configuration>> Configuration::load(const ConfigRequest& 
     if (auto read = table->read_given(); !read) return read.error();
   }
   if (auto chosen = loaded->choose_loops(request.controllers); !chosen) return chosen.error();
+  if (request.purpose == Purpose::describe) return loaded;
+  if (request.purpose == Purpose::deploy) {
+    if (auto presumed = loaded->presume_files(); !presumed) return presumed.error();
+  }
   if (auto valid = loaded->check(); !valid) return valid.error();
   return loaded;
+}
+
+std::vector<const Keys*> Configuration::tables_in_use() const {
+  std::vector<const Keys*> used;
+  used.reserve(runtime_tables_.size() + chosen_.size());
+  for (const Keys& table : runtime_tables_) used.push_back(&table);
+  for (const ConfiguredLoop* loop : chosen_) used.push_back(&loop->keys());
+  return used;
+}
+
+bool Configuration::runs(std::string_view loop) const {
+  return std::ranges::find(chosen_, loop, &ConfiguredLoop::name) != chosen_.end();
 }
 
 Keys* Configuration::find_table(std::string_view name) const {
@@ -148,9 +171,20 @@ Result<void> Configuration::choose_loops(const std::vector<std::string>& names) 
       join(known_loop_names(), ", "));
 }
 
+Result<void> Configuration::presume_files() {
+  for (ConfiguredLoop& loop : loops_) {
+    if (!runs(loop.name())) continue;
+    if (auto presumed = loop.presume_files(); !presumed) return presumed;
+  }
+  return {};
+}
+
 Result<void> Configuration::check() const {
   for (const ConfiguredLoop* loop : chosen_) {
     if (auto valid = loop->check(); !valid) return valid;
+    if (!loop->needs().empty() && !runs(loop->needs())) {
+      return loop->keys().invalid("", fmt::format("it needs {}, so run that too", loop->needs()));
+    }
   }
   if (!runtime_.elect) return {};
   return check_election_timing(runtime_.election, *find_table("election"));

@@ -8,11 +8,18 @@
 
 namespace keelson::app {
 
+enum class Purpose : std::uint8_t {
+  run,
+  deploy,    ///< The loops must be able to run, given the files that they presume.
+  describe,  ///< Required keys may be missing.
+};
+
 /// Where a configuration comes from.
 struct ConfigRequest {
   std::filesystem::path file;            ///< Empty: none.
   std::vector<std::string> controllers;  ///< The loops to run. Empty: those with a table.
   std::vector<Setting> overrides;        ///< Each replaces the file's value, and earlier ones.
+  Purpose purpose = Purpose::run;
 };
 
 struct RuntimeSettings {
@@ -33,16 +40,19 @@ class ConfiguredLoop {
   ConfiguredLoop& operator=(const ConfiguredLoop&) = delete;
   ~ConfiguredLoop() = default;
 
-  [[nodiscard]] std::string_view name() const { return name_; }
+  [[nodiscard]] std::string_view name() const { return about_.name; }
+  [[nodiscard]] std::string_view needs() const { return about_.needs; }
   [[nodiscard]] Loop& loop() const { return *loop_; }
   [[nodiscard]] Keys& keys() { return keys_; }
   [[nodiscard]] const Keys& keys() const { return keys_; }
   [[nodiscard]] ControllerOptions options() const;
+  /// Sets the keys of `Loop::presumed_files`.
+  [[nodiscard]] Result<void> presume_files();
   /// Whether it can run as it is configured.
   [[nodiscard]] Result<void> check() const;
 
  private:
-  std::string_view name_;
+  Loop::About about_;
   std::unique_ptr<Loop> loop_;
   ControllerOptions options_;
   Duration resync_;
@@ -67,12 +77,18 @@ class Configuration {
   [[nodiscard]] const std::vector<const ConfiguredLoop*>& loops() const { return chosen_; }
   /// All tables, those of loops that do not run included.
   [[nodiscard]] std::vector<const Keys*> tables() const { return {tables_.begin(), tables_.end()}; }
+  /// The runtime's tables, and those of the loops that run.
+  [[nodiscard]] std::vector<const Keys*> tables_in_use() const;
+  /// One that exists, such as "election".
+  [[nodiscard]] const Keys& table(std::string_view name) const { return *find_table(name); }
+  [[nodiscard]] bool runs(std::string_view loop) const;
 
  private:
   [[nodiscard]] Keys* find_table(std::string_view name) const;
   [[nodiscard]] Result<void> accept_file(const std::filesystem::path& file);
   [[nodiscard]] Result<void> accept(const std::vector<Setting>& settings);
   [[nodiscard]] Result<void> choose_loops(const std::vector<std::string>& names);
+  [[nodiscard]] Result<void> presume_files();
   [[nodiscard]] Result<void> check() const;
 
   RuntimeSettings runtime_;

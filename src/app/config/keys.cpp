@@ -12,8 +12,10 @@ KeyRule& KeyRule::check(std::function<Result<void>()> valid) {
   return *this;
 }
 
-KeyRule& Keys::add(std::string name, std::function<Result<void>(const Setting&)> read) {
-  return rules_.emplace_back(KeyRule{.name = std::move(name), .read = std::move(read)});
+KeyRule& Keys::add(std::string name, ValueType type,
+                   std::function<Result<void>(const Setting&)> read) {
+  return rules_.emplace_back(
+      KeyRule{.name = std::move(name), .type = type, .read = std::move(read)});
 }
 
 bool Keys::given(std::string_view name) const {

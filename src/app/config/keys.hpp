@@ -15,6 +15,7 @@ namespace keelson::app {
 /// One key of a table.
 struct KeyRule {
   std::string name;
+  ValueType type = ValueType::text;
   std::function<Result<void>(const Setting&)> read;
   std::optional<Setting> given;
   bool is_required = false;
@@ -34,38 +35,38 @@ class Keys {
  public:
   explicit Keys(std::string table) : table_(std::move(table)) {}
 
-  KeyRule& add(std::string name, std::function<Result<void>(const Setting&)> read);
+  KeyRule& add(std::string name, ValueType type, std::function<Result<void>(const Setting&)> read);
 
   template <class Target>
   KeyRule& boolean(std::string name, Target& target) {
-    return bind(std::move(name), target, &Setting::boolean);
+    return bind(std::move(name), ValueType::boolean, target, &Setting::boolean);
   }
   template <class Target>
   KeyRule& text(std::string name, Target& target) {
-    return bind(std::move(name), target, &Setting::text);
+    return bind(std::move(name), ValueType::text, target, &Setting::text);
   }
   /// A relative path starts at the configuration file's folder, or for --set at the working one.
   template <class Target>
   KeyRule& path(std::string name, Target& target) {
-    return bind(std::move(name), target, &Setting::path);
+    return bind(std::move(name), ValueType::path, target, &Setting::path);
   }
   template <class Target>
   KeyRule& list(std::string name, Target& target) {
-    return bind(std::move(name), target, &Setting::list);
+    return bind(std::move(name), ValueType::list, target, &Setting::list);
   }
   /// A table of strings, as a `StringMap`.
   template <class Target>
   KeyRule& map(std::string name, Target& target) {
-    return bind(std::move(name), target, &Setting::map);
+    return bind(std::move(name), ValueType::map, target, &Setting::map);
   }
   template <class Target>
   KeyRule& duration(std::string name, Target& target, Duration least = {}) {
-    return bind(std::move(name), target,
+    return bind(std::move(name), ValueType::text, target,
                 [least](const Setting& given) { return given.duration(least); });
   }
   template <class Target>
   KeyRule& number(std::string name, Target& target, double least = 0) {
-    return bind(std::move(name), target,
+    return bind(std::move(name), ValueType::number, target,
                 [least](const Setting& given) { return given.number(least); });
   }
 
@@ -73,11 +74,12 @@ class Keys {
   template <std::integral T>
   KeyRule& integer(std::string name, T& target, std::int64_t least = 0,
                    std::int64_t most = std::numeric_limits<std::int32_t>::max()) {
-    return bind(std::move(name), target, [least, most](const Setting& given) -> Result<T> {
-      const auto read = given.integer(least, most);
-      if (!read) return read.error();
-      return static_cast<T>(*read);
-    });
+    return bind(std::move(name), ValueType::integer, target,
+                [least, most](const Setting& given) -> Result<T> {
+                  const auto read = given.integer(least, most);
+                  if (!read) return read.error();
+                  return static_cast<T>(*read);
+                });
   }
 
   template <class T>
@@ -90,27 +92,29 @@ class Keys {
   /// A string that `parse` turns into a `Result` of the target's type: a pattern, a URL.
   template <class Target, class Parse>
   KeyRule& parsed(std::string name, Target& target, Parse parse) {
-    return add(std::move(name), [&target, parse](const Setting& given) -> Result<void> {
-      const auto read = given.text();
-      if (!read) return read.error();
-      return store(target, parse(*read));
-    });
+    return add(std::move(name), ValueType::text,
+               [&target, parse](const Setting& given) -> Result<void> {
+                 const auto read = given.text();
+                 if (!read) return read.error();
+                 return store(target, parse(*read));
+               });
   }
 
   /// A list of such strings.
   template <class T, class Parse>
   KeyRule& parsed_list(std::string name, std::vector<T>& target, Parse parse) {
-    return add(std::move(name), [&target, parse](const Setting& given) -> Result<void> {
-      const auto read = given.list();
-      if (!read) return read.error();
-      target.clear();
-      for (const std::string& each : *read) {
-        auto item = parse(each);
-        if (!item) return item.error();
-        target.push_back(std::move(*item));
-      }
-      return {};
-    });
+    return add(std::move(name), ValueType::list,
+               [&target, parse](const Setting& given) -> Result<void> {
+                 const auto read = given.list();
+                 if (!read) return read.error();
+                 target.clear();
+                 for (const std::string& each : *read) {
+                   auto item = parse(each);
+                   if (!item) return item.error();
+                   target.push_back(std::move(*item));
+                 }
+                 return {};
+               });
   }
 
   /// Whether the file or --set gave this key.
@@ -134,8 +138,8 @@ class Keys {
 
  private:
   template <class Target, class Read>
-  KeyRule& bind(std::string name, Target& target, Read read) {
-    return add(std::move(name), [&target, read](const Setting& given) {
+  KeyRule& bind(std::string name, ValueType type, Target& target, Read read) {
+    return add(std::move(name), type, [&target, read](const Setting& given) {
       return store(target, std::invoke(read, given));
     });
   }

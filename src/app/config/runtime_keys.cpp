@@ -9,12 +9,6 @@ namespace {
 constexpr std::int64_t most_threads = 1024;
 constexpr std::chrono::milliseconds shortest_period{1};
 
-Result<std::string> namespace_name(const std::string& name) {
-  if (RE2::FullMatch(name, "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")) return name;
-  return bad_input(fmt::format(
-      R"("{}" cannot name a namespace: use up to 63 lower-case letters, digits and dashes)", name));
-}
-
 Result<std::string> lease_name(const std::string& name) {
   constexpr std::size_t longest = 253;
   if (name.size() <= longest &&
@@ -38,7 +32,7 @@ Keys runtime_table(RuntimeSettings& settings) {
   ManagerOptions& manager = settings.manager;
   Keys keys{"runtime"};
   keys.integer("threads", settings.threads, 0, most_threads);
-  keys.parsed_list("namespaces", manager.namespaces, namespace_name);
+  keys.parsed_list("namespaces", manager.namespaces, parse_namespace);
   keys.integer("offload_threads", manager.offload_threads, 0, most_threads);
   keys.duration("grace_period", manager.grace_period);
   keys.duration("request_timeout", manager.request_timeout, shortest_period);
@@ -51,7 +45,7 @@ Keys election_table(RuntimeSettings& settings) {
   ElectionOptions& election = settings.election;
   Keys keys{"election"};
   keys.boolean("enabled", settings.elect);
-  keys.parsed("namespace", election.ns, namespace_name);
+  keys.parsed("namespace", election.ns, parse_namespace);
   keys.parsed("name", election.name, lease_name);
   keys.text("identity", election.identity);
   keys.duration("lease_duration", election.lease_duration, std::chrono::seconds{1});

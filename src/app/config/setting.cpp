@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <limits>
 #include "app/config/toml.hpp"
 #include "app/words.hpp"
 
@@ -76,7 +77,7 @@ Setting Setting::from_text(std::string_view key, std::string_view text, std::str
 Result<Setting> Setting::from_assignment(std::string_view assignment) {
   const auto equals = assignment.find('=');
   if (equals == std::string_view::npos) {
-    return wrong_setting_type("KEY=VALUE", Json(assignment)).during("--set");
+    return wrong_setting_type("KEY=VALUE", Json(assignment));
   }
   return from_text(trim(assignment.substr(0, equals)),
                    without_quotes(trim(assignment.substr(equals + 1))), "--set");
@@ -147,6 +148,28 @@ Result<StringMap> Setting::map() const {
     entries.emplace(member.key(), std::move(*read));
   }
   return entries;
+}
+
+Result<Json> Setting::as(ValueType type) const {
+  const auto json = [](const auto& read) -> Result<Json> {
+    if (!read) return read.error();
+    return to_json(*read);
+  };
+  using Limits = std::numeric_limits<std::int64_t>;
+  switch (type) {
+    case ValueType::boolean: return json(boolean());
+    case ValueType::integer: return json(integer(Limits::min(), Limits::max()));
+    case ValueType::number: return json(number(std::numeric_limits<double>::lowest()));
+    case ValueType::list: return json(list());
+    case ValueType::map: return json(map());
+    case ValueType::path: {
+      const auto read = path();
+      if (!read) return read.error();
+      return Json(read->string());
+    }
+    case ValueType::text: break;
+  }
+  return value;
 }
 
 }  // namespace keelson::app

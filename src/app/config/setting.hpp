@@ -10,6 +10,9 @@
 
 namespace keelson::app {
 
+/// How a key is written in a file. Durations, choices and patterns are text.
+enum class ValueType : std::uint8_t { text, path, boolean, integer, number, list, map };
+
 /// One key's value as it was given, before anything knows whether there is such a key.
 struct Setting {
   std::string table;  ///< "runtime", "loops.certificate-signer"
@@ -39,6 +42,8 @@ struct Setting {
   [[nodiscard]] Result<std::filesystem::path> path() const;
   [[nodiscard]] Result<std::vector<std::string>> list() const;
   [[nodiscard]] Result<StringMap> map() const;
+  /// The value as a file in the working folder would give it.
+  [[nodiscard]] Result<Json> as(ValueType type) const;
 };
 
 }  // namespace keelson::app

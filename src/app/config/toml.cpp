@@ -34,6 +34,22 @@ Json toml_value(const toml::node& node) {
   return value;
 }
 
+/// JSON's strings, numbers, booleans and lists are TOML's too, but for a bare DEL.
+std::string toml_text(const Json& value) {
+  if (!value.is_object()) {
+    std::string text;
+    for (const char each : to_text(value)) {
+      text += each == '\x7f' ? R"(\u007f)" : std::string{each};
+    }
+    return text;
+  }
+  std::vector<std::string> members;
+  for (const auto& member : value.get_object()) {
+    members.push_back(toml_text(Json(member.key())) + " = " + toml_text(member.value()));
+  }
+  return '{' + join(members, ", ") + '}';
+}
+
 struct TomlMember {
   std::string name;
   toml::source_index line = 0;
@@ -105,6 +121,17 @@ Result<ConfigDocument> read_config_file(const std::filesystem::path& file) {
     return bad_input(std::string{mistake.description()})
         .during(fmt::format("{}:{}", file.string(), mistake.source().begin.line));
   }
+}
+
+std::string to_toml(const ConfigTables& tables) {
+  std::vector<std::string> sections;
+  for (const auto& [name, table] : tables) {
+    std::string& section = sections.emplace_back(fmt::format("[{}]\n", name));
+    for (const auto& key : table) {
+      section += fmt::format("{} = {}\n", std::string_view{key.key()}, toml_text(key.value()));
+    }
+  }
+  return join(sections, "\n");
 }
 
 std::optional<std::vector<std::string>> parse_toml_strings(std::string_view text) {

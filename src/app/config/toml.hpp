@@ -1,5 +1,6 @@
 #pragma once
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,5 +25,11 @@ struct ConfigDocument {
 
 /// The strings of a TOML array, if `text` is an array of nothing else.
 [[nodiscard]] std::optional<std::vector<std::string>> parse_toml_strings(std::string_view text);
+
+/// Keys and their values, by a table's name such as "loops.node-syncer".
+using ConfigTables = std::map<std::string, JsonObject>;
+
+/// What `read_config_file` reads back as these tables.
+[[nodiscard]] std::string to_toml(const ConfigTables& tables);
 
 }  // namespace keelson::app

@@ -119,7 +119,7 @@ Result<std::vector<Setting>> settings_for(const CommandLine& flags,
   }
   for (const std::string& assignment : flags.all("set")) {
     auto setting = Setting::from_assignment(assignment);
-    if (!setting) return setting.error();
+    if (!setting) return setting.error().during("--set");
     settings.push_back(std::move(*setting));
   }
   return settings;

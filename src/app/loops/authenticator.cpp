@@ -1,4 +1,5 @@
 #include "app/loop.hpp"
+#include "app/loops/shared_rights.hpp"
 #include "loops/authenticator/account.hpp"
 #include "loops/authenticator/loop.hpp"
 
@@ -19,8 +20,14 @@ class AuthenticatorLoop final : public Loop {
 
   void declare(Keys& keys) override {
     keys.parsed("account_id", settings_.account_id, account_id);
-    keys.parsed("image", settings_.images.server, image);
-    keys.parsed("init_image", settings_.images.init, image);
+    keys.parsed("image", settings_.images.server, parse_image);
+    keys.parsed("init_image", settings_.images.init, parse_image);
+  }
+
+  [[nodiscard]] Rights rights() const override {
+    return owner_rights(Place::watched(), "kit.k8s.sh", "controlplanes") +
+           Rights{{Place::watched(), "kit.k8s.sh", "controlplanes/status", {Verb::patch}}} +
+           child_rights("", "configmaps") + child_rights("apps", "daemonsets");
   }
 
   Result<Controllers> install(const LoopSetup& setup) override {
@@ -33,11 +40,6 @@ class AuthenticatorLoop final : public Loop {
   static Result<std::string> account_id(const std::string& given) {
     if (loops::authenticator::is_account_id(given)) return given;
     return bad_input("expected the 12 digits of an AWS account id");
-  }
-
-  static Result<std::string> image(const std::string& given) {
-    if (!given.empty() && given.find_first_of(" \t\r\n") == std::string::npos) return given;
-    return bad_input("expected an image, such as example.com/name:tag");
   }
 
   static std::string_view variable(const char* name) {

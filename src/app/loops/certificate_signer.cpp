@@ -2,6 +2,7 @@
 
 #include "app/loop.hpp"
 #include "app/loops/google_keys.hpp"
+#include "app/loops/shared_rights.hpp"
 #include "loops/certificate_signer/local_issuer.hpp"
 #include "loops/certificate_signer/remote_issuer.hpp"
 #include "loops/certificate_signer/terms.hpp"
@@ -24,6 +25,10 @@ class SignerLoop final : public Loop {
   void declare(Keys& keys) override {
     keys.list("signers", signers_).check([this]() -> Result<void> {
       if (signers_.empty()) return bad_input("name at least one signer");
+      for (const std::string& name : signers_) {
+        if (name.find('*') == std::string::npos) continue;
+        return bad_input(fmt::format(R"("{}" is a pattern: name each signer in full)", name));
+      }
       return {};
     });
     keys.path("ca_cert", authority_.certificate);
@@ -59,18 +64,36 @@ class SignerLoop final : public Loop {
     return {};
   }
 
+  [[nodiscard]] Rights rights() const override {
+    const std::vector<std::string> names = signers();
+    return signer_rights({names.begin(), names.end()}) +
+           (remote_.empty() ? Rights{} : event_rights(Place::in("default")));
+  }
+
+  [[nodiscard]] StringMap presumed_files() const override {
+    if (!remote_.empty() || !authority_.certificate.empty() || !authority_.key.empty()) return {};
+    return {{"ca_cert", "ca.crt"}, {"ca_key", "ca.key"}};
+  }
+
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
-    if (!remote_.empty() && !setup.keys.given("signers")) signers_ = signer::remote_signers();
     auto issuer = remote_.empty() ? local_issuer(setup) : remote_issuer(setup);
     if (!issuer) return issuer.error();
-    return Controllers{signer::install(setup.manager, setup.options, signers_, std::move(*issuer))};
+    return Controllers{
+        signer::install(setup.manager, setup.options, signers(), std::move(*issuer))};
   }
 
  private:
+  [[nodiscard]] std::vector<std::string> signers() const {
+    if (!signers_.empty()) return signers_;
+    if (!remote_.empty()) return signer::remote_signers();
+    return {std::string{certificates::kubelet_client_signer},
+            std::string{certificates::kubelet_serving_signer}};
+  }
+
   [[nodiscard]] Result<Ref<signer::Issuer>> local_issuer(const LoopSetup& setup) const {
     const ManagerOptions& manager = setup.manager.options();
     signer::Authorities authorities;
-    for (const std::string& name : signers_) {
+    for (const std::string& name : signers()) {
       const bool apart =
           name == certificates::kubelet_serving_signer && !serving_authority_.key.empty();
       const signer::AuthorityPaths& paths = apart ? serving_authority_ : authority_;
@@ -95,8 +118,7 @@ class SignerLoop final : public Loop {
     return signer::remote_issuer(std::move(*service), environment.metrics);
   }
 
-  std::vector<std::string> signers_{std::string{certificates::kubelet_client_signer},
-                                    std::string{certificates::kubelet_serving_signer}};
+  std::vector<std::string> signers_;  ///< Empty unless given.
   signer::AuthorityPaths authority_;
   signer::AuthorityPaths serving_authority_;
   Duration lifetime_ = std::chrono::days{365};

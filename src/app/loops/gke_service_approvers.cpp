@@ -1,5 +1,7 @@
 #include "app/loop.hpp"
+#include "app/loops/shared_rights.hpp"
 #include "loops/certificates/loop.hpp"
+#include "loops/certificates/rules.hpp"
 #include "loops/gke_service_approvers/approvers.hpp"
 
 namespace keelson::app {
@@ -12,6 +14,9 @@ class IstiodApproverLoop final : public Loop {
 
   [[nodiscard]] ControllerOptions defaults() const override {
     return loops::certificates::default_options();
+  }
+  [[nodiscard]] Rights rights() const override {
+    return approver_rights({std::string{loops::certificates::istiod_signer}});
   }
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
     return Controllers{loops::gke_services::install_istiod(setup.manager, setup.options)};
@@ -26,6 +31,9 @@ class OidcApproverLoop final : public Loop {
 
   [[nodiscard]] ControllerOptions defaults() const override {
     return loops::certificates::default_options();
+  }
+  [[nodiscard]] Rights rights() const override {
+    return approver_rights({std::string{loops::certificates::oidc_signer}});
   }
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
     return Controllers{loops::gke_services::install_oidc(setup.manager, setup.options)};

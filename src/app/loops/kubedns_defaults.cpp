@@ -1,4 +1,5 @@
 #include "app/loop.hpp"
+#include "app/loops/shared_rights.hpp"
 #include "loops/kubedns_defaults/loop.hpp"
 
 namespace keelson::app {
@@ -10,6 +11,11 @@ class KubeDnsDefaultsLoop final : public Loop {
                                .summary = "Publishes each kOps Cluster's completed DNS settings"};
 
   [[nodiscard]] ControllerOptions defaults() const override { return {.concurrency = 4}; }
+
+  [[nodiscard]] Rights rights() const override {
+    return owner_rights(Place::watched(), "kops.k8s.io", "clusters") +
+           child_rights("", "configmaps") + warning_rights(Place::watched());
+  }
 
   Result<Controllers> install(const LoopSetup& setup) override {
     return Controllers{loops::kubedns_defaults::add_loop(setup.manager, setup.options)};

@@ -1,4 +1,5 @@
 #include "app/loop.hpp"
+#include "app/loops/shared_rights.hpp"
 #include "loops/overrides/loop.hpp"
 
 namespace keelson::app {
@@ -10,6 +11,19 @@ class OverrideLoop : public Loop {
   [[nodiscard]] ControllerOptions defaults() const override { return {.concurrency = 4}; }
 
   void declare(Keys& keys) override { keys.integer("history_limit", settings_.history_limit, 1); }
+
+  [[nodiscard]] Rights rights() const override {
+    using enum Verb;
+    constexpr bool namespaced = Scope == loops::overrides::Scope::namespaced;
+    const Place place = namespaced ? Place::watched() : Place::cluster();
+    const std::string group = loops::overrides::override_kind(Scope).group;
+    const std::string stem = namespaced ? "resourceoverride" : "clusterresourceoverride";
+    const Rights writes{
+        {place, group, stem + "s", {patch}},
+        {place, group, stem + "snapshots", {get, list, watch, create, patch, remove, remove_all}}};
+    return owner_rights(place, group, stem + "s") + writes +
+           warning_rights(namespaced ? place : Place::in("default"));
+  }
 
   Result<Controllers> install(const LoopSetup& setup) override {
     return Controllers{loops::overrides::add_loop(setup.manager, Scope, settings_, setup.options)};

@@ -1,6 +1,7 @@
 #include "app/loop.hpp"
 #include "app/loops/google_keys.hpp"
 #include "loops/node_syncer/syncer.hpp"
+#include "loops/service_account_verifier/publisher.hpp"
 #include "loops/service_account_verifier/verifier.hpp"
 
 namespace keelson::app {
@@ -13,7 +14,8 @@ static_assert(loops::syncer::loop_name < loops::verifier::loop_name);
 class NodeSyncerLoop final : public Loop {
  public:
   static constexpr About about{.name = loops::syncer::loop_name,
-                               .summary = "Tells GKE which Google service accounts each node uses"};
+                               .summary = "Tells GKE which Google service accounts each node uses",
+                               .needs = loops::verifier::loop_name};
 
   [[nodiscard]] ControllerOptions defaults() const override {
     return {.concurrency = 10, .backoff = {.first = std::chrono::milliseconds{200}}};
@@ -27,10 +29,14 @@ class NodeSyncerLoop final : public Loop {
     keys.duration("resend", timing_.resend, std::chrono::seconds{1});
   }
 
+  [[nodiscard]] Rights rights() const override {
+    using enum Verb;
+    return {{Place::cluster(), "", "nodes", {list, watch}},
+            {Place::watched(), "", "pods", {list, watch}},
+            {Place::watched(), "", "serviceaccounts", {list, watch}}};
+  }
+
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
-    if (!setup.running.contains(loops::verifier::loop_name)) {
-      return bad_input("it acts on the verdicts of service-account-verifier, so run that too");
-    }
     auto service = hms_.open(setup);
     if (!service) return service.error();
     const auto syncer =
@@ -57,6 +63,15 @@ class VerifierLoop final : public Loop {
   void declare(Keys& keys) override {
     hms_.declare(keys);
     keys.duration("recheck", recheck_, std::chrono::milliseconds{1});
+  }
+
+  [[nodiscard]] Rights rights() const override {
+    using enum Verb;
+    const Key published = loops::verifier::published_key();
+    const Place home = Place::in(published.ns);
+    return {{Place::watched(), "", "serviceaccounts", {list, watch}},
+            {home, "", "configmaps", {create}},
+            {home, "", "configmaps", {get, list, watch, update, remove}, {published.name}}};
   }
 
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {

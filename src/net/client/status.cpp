@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace keelson {
@@ -28,6 +29,23 @@ Errc code_for(int status, std::string_view reason) {
   }
 }
 
+/// RBAC's refusals name the verb and resource. Those of the admission plugins that ask RBAC a
+/// further question do not.
+std::string_view unnamed_right(std::string_view refusal) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 4> rights{{
+      {"not permitted to approve requests with signerName",
+       R"("approve" on resource "signers" in API group "certificates.k8s.io")"},
+      {"not permitted to sign requests with signerName",
+       R"("sign" on resource "signers" in API group "certificates.k8s.io")"},
+      {"a resource you can't set finalizers on", R"("update" on the owner's "finalizers")"},
+      {"an ownerRef on a resource you can't delete", R"("delete" on this resource)"},
+  }};
+  for (const auto& [words, right] : rights) {
+    if (refusal.find(words) != std::string_view::npos) return right;
+  }
+  return {};
+}
+
 }  // namespace
 
 Error detail::error_from_status(std::string_view body, int http_status) {
@@ -47,6 +65,9 @@ Error detail::error_from_status(std::string_view body, int http_status) {
   error.code = code_for(error.http_status, error.reason);
   error.message = string_at(status, "/message");
   if (error.message.empty()) error.message = fmt::format("HTTP {}", error.http_status);
+  if (const auto right = unnamed_right(error.message); !right.empty()) {
+    error.message += fmt::format(" (that takes the verb {})", right);
+  }
   if (const Json* causes = find_at(status, "/details/causes");
       causes != nullptr && causes->is_array()) {
     for (const Json& cause : causes->get_array()) {

@@ -21,7 +21,10 @@ Task<Result<std::string>> rehearse(const ClientCore* core, const Write* write,
                                    HttpRequest request) {
   Json before;
   if (write->method == Method::put || write->method == Method::patch) {
-    const auto current = co_await core->get(write->target, request.timeout);
+    // These two answer with the object itself, which is what a loop has the right to get.
+    Target read = write->target;
+    if (read.subresource == "status" || read.subresource == "approval") read.subresource.clear();
+    const auto current = co_await core->get(std::move(read), request.timeout);
     if (current.is(Errc::cancelled)) co_return current;
     before = json_or_null(current);
   }

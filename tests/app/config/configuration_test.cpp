@@ -167,7 +167,7 @@ TEST_CASE("a mistake in --set is named as one", "[config]") {
         "--set: unknown key loops.sample-widgets.concurency; the nearest is "
         "loops.sample-widgets.concurrency");
   CHECK(error_of(app::Setting::from_assignment("runtime.threads")).text() ==
-        R"(--set: expected KEY=VALUE, found "runtime.threads")");
+        R"(expected KEY=VALUE, found "runtime.threads")");
 }
 
 TEST_CASE("the loops that run are those named, or else those with a table", "[config]") {
