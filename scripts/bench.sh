@@ -1,9 +1,15 @@
 # shellcheck shell=bash
-# ./dev bench [ARGUMENT...]
+# ./dev bench [compare|targets|suite|wait|SCENARIO] [ARGUMENT...]
 source scripts/lib/all.sh
 
 build keelson_installable
-if (($#)); then exec build/keelson-bench "$@"; fi
+root=$PWD
+case ${1:-all} in
+wait) exec bash bench/wait.sh ;;
+suite) shift ;;
+all | compare | targets | --runs* | --shrink* | --out*) ;;
+*) cd "${KEELSON_CALLED_FROM:-.}" && exec "$root/build/keelson-bench" "$@" ;;
+esac
 
-for scenario in sync events patch; do build/keelson-bench "$scenario"; done
-for script in bench/*.sh; do bash "$script"; done
+need_control_plane
+cd "${KEELSON_CALLED_FROM:-.}" && exec "$root/build/keelson-bench" suite --out "$root/build/bench-results" "$@"

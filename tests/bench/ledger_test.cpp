@@ -1,6 +1,8 @@
-#include "bench/ledger.hpp"
+#include "bench/scenarios/ledger.hpp"
 
-#include "bench/pod_loop.hpp"
+#include <random>
+
+#include "bench/scenarios/pod_loop.hpp"
 #include "support/check.hpp"
 
 namespace keelson::test {
@@ -9,7 +11,7 @@ using namespace std::chrono_literals;
 namespace {
 
 bench::Ledger synced_ledger(std::size_t pods) {
-  bench::Ledger ledger{pods, 0};
+  bench::Ledger ledger{pods};
   ledger.expect_list({});
   for (std::size_t pod = 0; pod < pods; ++pod) {
     ledger.handled(pod, 0, {});
@@ -46,14 +48,48 @@ TEST_CASE("merged events are each late from their own due time", "[ledger]") {
   ledger.expect({.first = 1, .events = 3, .per_second = 1});
   ledger.handled(0, 3, TimePoint{2500ms});
   ledger.handled(0, 3, TimePoint{9s});
-  CHECK(ledger.events_handled() == 3);
-  CHECK(ledger.latency().p50_ms == 1500);
-  CHECK(ledger.latency().p99_ms == 2500);
+  CHECK(ledger.delays().count() == 3);
+  CHECK(ledger.delays().latency().p50_ms >= 1500);
+  CHECK(ledger.delays().latency().p50_ms < 1515);
+  CHECK(ledger.delays().latency().p99_ms == 2500);
+}
+
+TEST_CASE("a phase needs both a write's reply and its echo, in either order", "[ledger]") {
+  bench::Ledger ledger = synced_ledger(1);
+  ledger.expect({.first = 1, .events = 1});
+  ledger.settled(0, 1);
+  CHECK_FALSE(ledger.complete());
+  ledger.handled(0, 1, {});
+  CHECK(ledger.complete());
+
+  ledger.expect({.first = 2, .events = 1});
+  ledger.handled(0, 2, {});
+  CHECK_FALSE(ledger.complete());
+  ledger.settled(0, 2);
+  CHECK(ledger.complete());
+}
+
+TEST_CASE("a percentile is never under the true one, nor 1 % over", "[ledger]") {
+  std::mt19937_64 random{7};
+  for (int round = 0; round < 200; ++round) {
+    bench::Delays delays;
+    std::vector<double> exact;
+    for (int taken = 0; taken < 200; ++taken) {
+      const std::chrono::nanoseconds delay{random() >> (24 + random() % 40)};
+      delays.add(delay);
+      exact.push_back(static_cast<double>(delay.count()) / 1e6);
+    }
+    std::ranges::sort(exact);
+    const bench::Latency latency = delays.latency();
+    REQUIRE((latency.p50_ms >= exact[99] && latency.p50_ms <= exact[99] * 1.01));
+    REQUIRE((latency.p99_ms >= exact[197] && latency.p99_ms <= exact[197] * 1.01));
+    REQUIRE(latency.max_ms == exact.back());
+  }
 }
 
 TEST_CASE("a run that misses final states fails", "[ledger]") {
-  bench::PodLoop loop{{.count = 3}};
-  CHECK(error_of(loop.finish(1ms)).message == "the final state of 3 Pods was missed");
+  bench::PodLoop loop{3, bench::Work::read_metadata};
+  CHECK_THROWS_WITH(loop.finish("waiting", 1ms), "the final state of 3 Pods was missed");
 }
 
 }  // namespace keelson::test

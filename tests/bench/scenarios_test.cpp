@@ -1,65 +1,87 @@
-#include <keelson/testkit/process.hpp>
+#include <keelson/testkit/temp_dir.hpp>
 
-#include "bench/pods.hpp"
-#include "bench/report.hpp"
-#include "support/check.hpp"
-#include "support/paths.hpp"
+#include "program.hpp"
 
 namespace keelson::test {
-namespace {
 
-testkit::Exit run_bench(std::vector<std::string> args) {
-  args.insert(args.begin(), keelson_program().parent_path() / "keelson-bench");
-  return testkit::run_command({.args = std::move(args)});
+TEST_CASE("sync reconciles each Pod once", "[scenarios]") {
+  const std::string how = GENERATE("--read-spec", "--paged", "--distinct");
+  CHECK(printed_by({"sync", "--count", "600", how}).sync.value().reconciles == 600U);
 }
 
-bench::Report report_of(std::vector<std::string> args) {
-  args.insert(args.end(), {"--count", "600", "--json"});
-  const testkit::Exit exit = run_bench(std::move(args));
-  INFO(exit);
-  REQUIRE(exit.code == 0);
-  return must(from_text<bench::Report>(exit.out));
-}
-
-}  // namespace
-
-TEST_CASE("Pods are varied as a cluster's are", "[scenarios]") {
-  std::map<std::string, std::set<std::string>> seen;
-  for (std::size_t index = 0; index < 1000; ++index) {
-    const Json pod = json(bench::pod_text(index, 200));
-    for (const char* field :
-         {"/metadata/name", "/metadata/uid", "/status/podIP",
-          "/status/containerStatuses/0/containerID", "/spec/containers/0/image"}) {
-      seen[field].emplace(string_at(pod, field));
-    }
-  }
-  for (const auto& [field, values] : seen) {
-    CHECK(values.size() == (field.ends_with("image") ? 200 : 1000));
-  }
-}
-
-TEST_CASE("sync reconciles each Pod once, from a stream or from pages", "[scenarios]") {
-  CHECK(report_of({"sync"}).sync.reconciles == 600);
-  CHECK(report_of({"sync", "--paged"}).sync.reconciles == 600);
-}
-
-TEST_CASE("events accounts for every event", "[scenarios]") {
-  const auto report = report_of({"events", "--events", "2000", "--rate", "4000", "--threads", "2"});
+TEST_CASE("events accounts for every event, and measures the floor", "[scenarios]") {
+  const auto report = printed_by({"events", "--count", "600", "--events", "2000", "--rate", "4000",
+                                  "--seconds", "0.25", "--threads", "2"});
   CHECK(report.top_rate.value().operations == 2000);
-  CHECK(report.paced.value().operations == 2000);
+  CHECK(report.paced.value().operations == 1000);
+  CHECK(report.paced.value().latency.value().p50_ms > 0);
+  CHECK(report.floor.value().bytes_per_event > 9000);
+  CHECK(report.top_rate_floors.value() > 0);
 }
 
-TEST_CASE("patch writes once for each change", "[scenarios]") {
-  const auto report = report_of({"patch", "--rate", "2000", "--server-latency", "1"});
+TEST_CASE("patch reconciles and writes once for each change", "[scenarios]") {
+  const auto report = printed_by(
+      {"patch", "--count", "600", "--rate", "2000", "--seconds", "0.1", "--server-latency", "1"});
   CHECK(report.top_rate.value().operations == 600);
-  CHECK(report.top_rate.value().reconciles == 1200);
+  CHECK(report.top_rate.value().reconciles == 600U);
+  CHECK(report.paced.value().operations == 200);
 }
 
-TEST_CASE("the load generator prints a table, and refuses bad usage", "[scenarios]") {
-  CHECK(contains(run_bench({"sync", "--count", "1"}).out, "\nsync               1           1"));
-  CHECK(run_bench({"nothing"}).code == 2);
-  CHECK(run_bench({"sync", "--count", "0"}).code == 2);
-  CHECK(run_bench({"events", "--rate", "-1"}).code == 2);
+TEST_CASE("a relist reconciles only the Pods that changed", "[scenarios]") {
+  const auto tenth = printed_by({"relist", "--count", "600"});
+  CHECK(tenth.top_rate.value().reconciles == 600U);
+  CHECK(tenth.relist.value().reconciles == 60U);
+  CHECK(tenth.peak_rss_bytes >= tenth.rss_bytes_at_start);
+
+  const auto all = printed_by({"relist", "--count", "600", "--changed", "1", "--paged"});
+  CHECK(all.relist.value().reconciles == 600U);
+}
+
+TEST_CASE("csr has the keelson program sign every request", "[scenarios]") {
+  const auto report = printed_by({"csr", "--count", "20", "--rate", "100", "--seconds", "0.1",
+                                  "--concurrency", "4", "--threads", "2"});
+  CHECK(report.top_rate.value().operations == 20);
+  CHECK(report.top_rate.value().cpu_us_per_operation.value() > 0);
+  CHECK(report.paced.value().operations == 10);
+  CHECK(report.signed_by_others == 0);
+}
+
+TEST_CASE("actors passes every message, and serves the quiet loop in a flood", "[scenarios]") {
+  const auto report = printed_by({"actors", "--count", "200", "--events", "32000", "--seconds",
+                                  "0.125", "--rate", "400", "--threads", "2"});
+  CHECK(report.messages.value().operations == 32000);
+  CHECK(report.quiet_alone.value().operations == 50);
+  CHECK(report.quiet_in_flood.value().operations == 50);
+}
+
+TEST_CASE("the load generator prints a table, and progress apart", "[scenarios]") {
+  const testkit::Exit exit = run_bench({"sync", "--count", "1"});
+  CHECK(contains(exit.out, "\n| sync  | 1          | 1          |"));
+  CHECK(exit.err.starts_with("listing 1 Pods\n"));
+}
+
+TEST_CASE("the load generator refuses bad usage", "[scenarios]") {
+  const testkit::TempDir folder;
+  const std::string file = folder.write("kubeconfig", "clusters: 7");
+  const std::vector<std::pair<std::vector<std::string>, std::string>> rows{
+      {{"nothing"}, "nothing not in"},
+      {{"sync", "--count", "0"}, "--count: it must be a number from 1 to"},
+      {{"events", "--rate", "-1"}, "--rate: it must be"},
+      {{"events", "--seconds", "nan"}, "--seconds: it must be"},
+      {{"csr", "--deployed"}, "requires --kubeconfig"},
+      {{"csr", "--kubeconfig", ""}, "--kubeconfig"},
+      {{"csr", "--kubeconfig", file}, file},
+      {{"csr", "--kubeconfig", file, "--server-latency", "1"}, "for the simulated server"},
+      {{"csr", "--kubeconfig", file, "--count", "10001"}, "at most 10000"},
+      {{"events", "--kubeconfig", file}, "--kubeconfig is for csr"},
+      {{"suite", "everything"}, "there is no part \"everything\""},
+      {{"suite", "none", "--out", file}, file}};
+  for (const auto& [args, complaint] : rows) {
+    const testkit::Exit exit = run_bench(args);
+    INFO(exit);
+    CHECK(exit.code == 2);
+    CHECK(contains(exit.err, complaint));
+  }
 }
 
 }  // namespace keelson::test

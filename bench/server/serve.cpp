@@ -1,0 +1,237 @@
+#include <fmt/format.h>
+#include <keelson/http_server.hpp>
+#include <keelson/testkit/certificates.hpp>
+#include <keelson/testkit/runner.hpp>
+#include <keelson/testkit/simulated_server.hpp>
+
+#include <iostream>
+
+#include "bench/common/failure.hpp"
+#include "bench/common/latency.hpp"
+#include "bench/server/pod_set.hpp"
+#include "bench/server/protocol.hpp"
+
+namespace keelson::bench {
+namespace {
+
+/// Longer than any run: the server's work is bounded by the options, not by time.
+constexpr Duration no_hurry = std::chrono::hours{24 * 365};
+constexpr std::size_t chunk_bytes = std::size_t{64} << 10U;
+
+constexpr std::string_view expired_event =
+    R"({"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure",)"
+    R"("message":"too old resource version","reason":"Expired","code":410}})"
+    "\n";
+
+/// Sends a chunk and empties it. Others get a turn after it, so one flood delays no other stream.
+Task<Result<void>> send_chunk(BodyWriter* out, std::string* chunk) {
+  if (auto sent = co_await out->write(*chunk); !sent) co_return sent;
+  const bool full = chunk->size() >= chunk_bytes;
+  chunk->clear();
+  if (!full) co_return Result<void>{};
+  co_return co_await yield();
+}
+
+using AppendNth = std::function<void(std::string& out, std::uint64_t nth)>;
+
+Task<Result<void>> send_each(BodyWriter* out, std::uint64_t count, AppendNth append) {
+  std::string chunk;
+  for (std::uint64_t nth = 0; nth < count;) {
+    while (nth < count && chunk.size() < chunk_bytes) append(chunk, nth++);
+    if (auto sent = co_await send_chunk(out, &chunk); !sent) co_return sent;
+  }
+  co_return Result<void>{};
+}
+
+ServerResponse streamed(std::function<Task<Result<void>>(BodyWriter&)> stream) {
+  ServerResponse response = ServerResponse::json(200, "");
+  response.stream = std::move(stream);
+  return response;
+}
+
+/// One set of Pods behind the few calls that a controller makes of them.
+class PodApi {
+ public:
+  explicit PodApi(const Population& population) : pods_(population) {}
+
+  ServerResponse watch(const ServerRequest& request) {
+    if (request.query("sendInitialEvents")) {
+      return streamed([this](BodyWriter& out) { return list_and_follow(&out); });
+    }
+    const std::uint64_t since = number_in(request.query("resourceVersion").value_or(""));
+    return streamed([this, since](BodyWriter& out) { return follow(&out, since); });
+  }
+
+  /// No scenario changes a Pod during a list, so the pages need no snapshot.
+  ServerResponse page(const ServerRequest& request) {
+    const std::size_t first = number_in(request.query("continue").value_or(""));
+    const std::size_t limit = number_in(request.query("limit").value_or(""));
+    const std::size_t end = limit > 0 ? std::min(first + limit, pods_.size()) : pods_.size();
+    std::string body = fmt::format(
+        R"({{"kind":"PodList","apiVersion":"v1","metadata":{{"resourceVersion":"{}"{}}},"items":[)",
+        pods_.version(), end < pods_.size() ? fmt::format(R"(,"continue":"{}")", end) : "");
+    for (std::size_t index = first; index < end; ++index) {
+      if (index > first) body += ',';
+      pods_.append_pod(body, index);
+    }
+    return ServerResponse::json(200, std::move(body) + "]}");
+  }
+
+  /// A GET, or a PATCH of the one label that reconciles write.
+  Result<ServerResponse> one(const Key& key, const ServerRequest& request) {
+    const auto index = pods_.find(key);
+    if (!index) return ServerResponse::text(404, "no such Pod");
+    if (request.method == Method::patch) {
+      const auto patch = parse_json(request.body);
+      if (!patch) return patch.error();
+      static const std::string pointer = "/metadata/labels/" + escape_pointer(answered_label);
+      pods_.answer(*index, number_in(string_at(*patch, pointer)));
+      news_.open();
+    }
+    std::string body;
+    pods_.append_pod(body, *index);
+    return ServerResponse::json(200, std::move(body));
+  }
+
+  Task<Result<void>> play(Schedule schedule) {
+    lateness_ = {};
+    for (std::uint64_t event = schedule.first; event < schedule.end(); ++event) {
+      const TimePoint due = schedule.due(event);
+      if (const Duration wait = due - now(); wait > Duration::zero()) {
+        if (auto slept = co_await sleep_for(wait); !slept) co_return slept;
+      }
+      pods_.change(event, due);
+      news_.open();
+    }
+    co_return Result<void>{};
+  }
+
+  void hide(const Schedule& schedule) {
+    for (std::uint64_t event = schedule.first; event < schedule.end(); ++event) {
+      pods_.change(event, schedule.start());
+    }
+    pods_.forget_history();
+    news_.open();
+  }
+
+  ServerResponse rehearse(const Schedule& schedule) {
+    return streamed([this, schedule](BodyWriter& out) {
+      return send_each(&out, schedule.events, [this, schedule](std::string& chunk, auto nth) {
+        pods_.append_rehearsal(chunk, schedule.first + nth, nth + 1);
+      });
+    });
+  }
+
+  [[nodiscard]] Latency lateness() const { return lateness_.latency(); }
+
+ private:
+  Task<Result<void>> list_and_follow(BodyWriter* out) {
+    const std::uint64_t version = pods_.version();
+    auto sent = co_await send_each(out, pods_.size(), [&](std::string& chunk, std::size_t index) {
+      pods_.append_added(chunk, index);
+      if (index + 1 == pods_.size()) PodSet::append_end_of_list(chunk, version);
+    });
+    if (!sent) co_return sent;
+    co_return co_await follow(out, version);
+  }
+
+  Task<Result<void>> follow(BodyWriter* out, std::uint64_t sent) {
+    std::string chunk;
+    while (pods_.remembers(sent)) {
+      while (sent < pods_.version() && chunk.size() < chunk_bytes) {
+        const TimePoint due = pods_.append_change(chunk, ++sent);
+        lateness_.add(now() - due);
+      }
+      if (chunk.empty()) news_.close();
+      auto step = chunk.empty() ? news_.wait() : send_chunk(out, &chunk);
+      if (auto stepped = co_await std::move(step); !stepped) co_return stepped;
+    }
+    co_return co_await out->write(expired_event);
+  }
+
+  PodSet pods_;
+  Gate news_;
+  Delays lateness_;
+};
+
+std::optional<Key> pod_named_by(std::string_view path) {
+  constexpr std::string_view start = "/api/v1/namespaces/";
+  constexpr std::string_view middle = "/pods/";
+  if (!path.starts_with(start)) return std::nullopt;
+  path.remove_prefix(start.size());
+  const auto split = path.find(middle);
+  if (split == std::string_view::npos) return std::nullopt;
+  return Key{std::string{path.substr(0, split)}, std::string{path.substr(split + middle.size())}};
+}
+
+/// Serves Pods for a few microseconds each, since it shares the machine with what is measured. The
+/// test kit's server, which stores and edits real JSON, answers all else. One thread runs it.
+class LoadServer {
+ public:
+  LoadServer(const ServerSetup& setup, Executor executor)
+      : latency_(from_seconds(setup.latency_ms / 1000)),
+        executor_(std::move(executor)),
+        busy_(setup.pods) {}
+
+  Task<Result<ServerResponse>> handle(ServerRequest request) {
+    if (request.path() == orders_path) co_return obey(or_throw(from_text<Order>(request.body)));
+    if (latency_ > Duration::zero()) {
+      if (auto slept = co_await sleep_for(latency_); !slept) co_return slept.error();
+    }
+    if (const auto key = pod_named_by(request.path())) co_return busy_.one(*key, request);
+    if (request.path() == "/api/v1/pods") {
+      PodApi& api = request.query("labelSelector") == quiet_selector ? quiet_ : busy_;
+      co_return request.query("watch") ? api.watch(request) : api.page(request);
+    }
+    auto reply = co_await rest_.transport()->send({.method = request.method,
+                                                   .target = std::move(request.target),
+                                                   .headers = std::move(request.headers),
+                                                   .body = std::move(request.body)});
+    if (!reply) co_return reply.error();
+    co_return ServerResponse{reply->status, std::move(reply->headers), std::move(reply->body)};
+  }
+
+ private:
+  ServerResponse obey(const Order& order) {
+    PodApi& api = order.lane == Lane::quiet ? quiet_ : busy_;
+    switch (order.verb) {
+      case Verb::play: playing_.spawn(executor_, api.play(order.schedule)); break;
+      case Verb::hide: api.hide(order.schedule); break;
+      case Verb::rehearse: return api.rehearse(order.schedule);
+      case Verb::lateness: return ServerResponse::json(200, to_text(to_json(api.lateness())));
+    }
+    return {};
+  }
+
+  Duration latency_;
+  Executor executor_;
+  PodApi busy_;
+  PodApi quiet_{{.count = quiet_pods}};
+  testkit::SimulatedServer rest_{{.log_requests = false}};
+  TaskGroup playing_;
+};
+
+}  // namespace
+
+int serve() {
+  std::string input;
+  std::getline(std::cin, input);
+  const testkit::Runner runner;
+  LoadServer server{or_throw(from_text<ServerSetup>(input)), runner.executor()};
+
+  const testkit::CertificateAuthority authority{"keelson-bench"};
+  const testkit::KeyPair serving = authority.server();
+  const HttpServer listener =
+      or_throw(HttpServer::listen(runner.executor(), {.certificate = {.data = serving.certificate},
+                                                      .key = {.data = serving.key},
+                                                      .io_timeout = no_hurry,
+                                                      .idle_timeout = no_hurry}));
+  std::cout << to_text(to_json(ServerAddress{listener.url(), authority.certificate()})) << '\n'
+            << std::flush;
+  or_throw(runner.run(
+      listener.run([&](ServerRequest request) { return server.handle(std::move(request)); }),
+      no_hurry));
+  return 0;
+}
+
+}  // namespace keelson::bench
