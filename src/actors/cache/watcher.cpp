@@ -256,10 +256,11 @@ Task<Result<void>> Watcher::follow(Stream* stream) {
       if (!list_version) co_return list_version.error();
       if (!*list_version) continue;
       stream->listing = false;
-      stream->list_over.open();
+      stream->committing = true;
       settle();
       if (auto committed = co_await commit(std::move(**list_version)); !committed)
         co_return committed;
+      stream->committing = false;
     }
     if (!stream->listing) informer_->tell_quiet();
     if (!slice.spent()) continue;
@@ -269,32 +270,39 @@ Task<Result<void>> Watcher::follow(Stream* stream) {
 }
 
 Task<Result<void>> Watcher::follow_with_watchdog(Stream* stream) {
-  if (!informer_->failure()) informer_->report(*shard_, WatchPhase::listing);
+  if (stream->listing && !informer_->failure()) informer_->report(*shard_, WatchPhase::listing);
   Result<void> outcome;
   const TaskGroup reader;
   reader.spawn(co_await boost::asio::this_coro::executor,
                [this, stream, &outcome]() -> Task<Result<void>> {
                  outcome = co_await follow(stream);
-                 stream->list_over.open();
+                 stream->ended.open();
                  co_return Result<void>{};
                });
+  const WatchTuning& tuning = setup_.tuning;
+  const Duration interval = std::min(tuning.stream_silence, tuning.watch_silence);
   bool silent = false;
-  while (!silent) {
+  for (Duration quiet{}; !silent;) {
     const std::uint64_t chunks = stream->chunks;
-    const auto waited = co_await stream->list_over.wait_for(setup_.tuning.stream_silence);
+    const auto waited = co_await stream->ended.wait_for(interval);
     if (!waited.is(Errc::timed_out)) break;
-    silent = stream->listing && stream->chunks == chunks;
+    quiet = stream->chunks == chunks && !stream->committing ? quiet + interval : Duration{};
+    silent = quiet >= (stream->listing ? tuning.stream_silence : tuning.watch_silence);
   }
   if (silent) reader.cancel();
   if (auto joined = co_await reader.join(); !joined) co_return joined;
-  co_return silent ? Error{Errc::timed_out, "the streaming list fell silent"} : outcome;
+  if (!silent) co_return outcome;
+  if (stream->listing) co_return Error{Errc::timed_out, "the streaming list fell silent"};
+  // A proxy may have swallowed the connection, which TCP cannot tell. Since not every server sends
+  // bookmarks, this is no error: the watch ends like any other that brought no news.
+  stream->heard = false;
+  co_return Result<void>{};
 }
 
 Task<Result<void>> Watcher::watch() {
   Stream stream{.listing = plan_.step() == WatchStep::stream_list};
   const TimePoint started = steady_now();
-  auto following = stream.listing ? follow_with_watchdog(&stream) : follow(&stream);
-  auto outcome = co_await std::move(following);
+  auto outcome = co_await follow_with_watchdog(&stream);
   if (outcome.is(Errc::cancelled)) co_return outcome;
   informer_->tell_quiet();
   if (!outcome) {

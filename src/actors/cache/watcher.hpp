@@ -25,7 +25,8 @@ class Watcher {
     bool listing = false;
     bool heard = false;
     std::uint64_t chunks = 0;
-    Gate list_over;
+    bool committing = false;
+    Gate ended;
   };
 
   Task<Result<void>> take_step();

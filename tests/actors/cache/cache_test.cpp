@@ -104,6 +104,22 @@ TEST_CASE("a broken stream resumes where it was, with no relist", "[cache]") {
   CHECK(rig.maps->status().relists == 0);
 }
 
+TEST_CASE("a silent watch is resumed long before its time is up, and that is no error", "[cache]") {
+  Watched rig;
+  WatchTuning tuning = brisk_tuning;
+  tuning.watch_timeout = 1h;
+  tuning.watch_silence = 200ms;
+  rig.start({}, tuning, true);
+  rig.sync();
+  for (const std::string name : {"a", "b"}) {
+    rig.server.silence_watches();
+    rig.server.put(a_map(name));
+    REQUIRE(rig.changes.reaches("+" + name));
+  }
+  CHECK(rig.changes.size() == 2);
+  CHECK(rig.maps->status().errors == 0);
+}
+
 TEST_CASE("a bookmark moves the resume point and tells nobody", "[cache]") {
   Watched rig;
   rig.start();
