@@ -22,6 +22,29 @@ check_layers() {
   return $status
 }
 
+# prose_of PAGE: its lines outside code blocks.
+prose_of() { awk '/^ *```/ { fenced = !fenced; next } !fenced' "$1"; }
+
+# anchors_of PAGE: its headings, spelled as links to them are.
+anchors_of() { prose_of "$1" | sed -nE '/^#+ /{ s/^#+ //; s/[^[:alnum:] _-]//g; y/ /-/; s/.*/\L&/p }'; }
+
+# check_links PAGE...: each relative link leads to a file, and to a heading in it if it names one.
+check_links() {
+  local page link target status=0
+  for page; do
+    while read -r link; do
+      target=$(dirname "$page")/${link%%#*}
+      if [[ $link == \#* ]]; then target=$page; fi
+      if [[ ! -e $target ]] ||
+        { [[ $link == *\#* ]] && ! grep -qxFe "${link#*#}" <(anchors_of "$target"); }; then
+        echo "$page: the link to $link leads nowhere" >&2
+        status=1
+      fi
+    done < <(prose_of "$page" | grep -oP '\]\(\K(?![a-z]+:)[^) ]+(?=\))')
+  done
+  return $status
+}
+
 # The macros and third-party include paths of the real build.
 compile_flags() {
   printf '%s\n' -std=c++20 -w -Iinclude -Isrc -Itests -I.
@@ -101,14 +124,16 @@ for path; do [[ -e $path ]] || die "there is no $path in the checkout"; done
 mapfile -t files < <(project_files "${@:-.}" | grep -v '^cmake/')
 mapfile -t sources < <(printf '%s\n' "${files[@]}" | grep -E '\.[ch]pp$')
 mapfile -t scripts < <(printf '%s\n' "${files[@]}" | grep -E '\.sh$|^dev$|^\.ci/run$')
+mapfile -t pages < <(printf '%s\n' "${files[@]}" | grep '\.md$')
 need_packages clang-format-22 clang-tidy-22 clang-22 shellcheck jq
 
 failed=()
 check_layers || failed+=(layers)
+check_links "${pages[@]}" || failed+=(links)
 if ((${#scripts[@]})); then shellcheck --external-sources "${scripts[@]}" || failed+=(shellcheck); fi
 if ((${#sources[@]})); then
   clang-format-22 "${format[@]}" "${sources[@]}" || failed+=(clang-format)
   check_tidy "${sources[@]}" || failed+=(clang-tidy)
 fi
 ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
-note "lint passed: ${#sources[@]} C++ files and ${#scripts[@]} scripts"
+note "lint passed: ${#sources[@]} C++ files, ${#scripts[@]} scripts and ${#pages[@]} pages"
