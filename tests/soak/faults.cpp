@@ -1,0 +1,58 @@
+#include "soak/faults.hpp"
+
+#include <thread>
+#include "soak/soak.hpp"
+
+namespace keelson::test::soak {
+namespace {
+
+void kill_server(Soak& soak) {
+  soak.world.admin.cluster.kill();
+  std::this_thread::sleep_for(soak.pace.fault / 2);
+  soak.world.admin.cluster.restart();
+  // The workload is back at once, while the watchers are still backing off.
+  soak.work_for(soak.pace.fault / 2);
+}
+
+void stall_connections(Soak& soak) {
+  soak.keelson.relay().stall();
+  soak.work_for(soak.pace.fault);
+  soak.keelson.relay().resume();
+}
+
+void black_hole_connections(Soak& soak) {
+  soak.keelson.relay().stall();
+  soak.work_for(soak.pace.fault);
+  soak.keelson.relay().forget_connections();
+  soak.keelson.relay().resume();
+}
+
+void revoke_rights(Soak& soak) {
+  const auto refusals = [&] { return soak.keelson.responses()["403"]; };
+  const std::size_t before = refusals();
+  soak.keelson.revoke_rights();
+  soak.work_until("keelson to be refused", [&] { return refusals() > before; });
+  soak.work_for(soak.pace.fault / 2);
+  // An open watch is not authorised again, so only now do the watchers lose their rights too.
+  soak.keelson.relay().close_connections();
+  soak.work_for(soak.pace.fault / 2);
+  soak.keelson.restore_rights();
+}
+
+void rotate_credentials(Soak& soak) {
+  soak.world.authority.rotate();
+  const std::string old = soak.keelson.rotate_token();
+  soak.work_until("the old token to be refused", [&] { return !soak.keelson.is_accepted(old); });
+}
+
+}  // namespace
+
+std::vector<Fault> all_faults() {
+  return {{"API server killed", kill_server},
+          {"connections stalled", stall_connections},
+          {"rights revoked", revoke_rights},
+          {"token and CA rotated", rotate_credentials},
+          {"connections black-holed", black_hole_connections, true}};
+}
+
+}  // namespace keelson::test::soak
