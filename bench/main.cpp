@@ -77,7 +77,7 @@ void describe_load(CLI::App& app, Options& options) {
              1);
   add_number(app, "--concurrency", options.concurrency,
              "Reconciles at once, or actors (16; for csr, as shipped)", 1, 1000);
-  add_number(app, "--threads", options.threads, "The controller's threads (1; for csr, as shipped)",
+  add_number(app, "--threads", options.threads, "The most threads for the controller (one a CPU)",
              1, 256);
   add_number(app, "--server-latency", options.server_latency_ms, "Milliseconds before each answer",
              0, 10'000);

@@ -73,7 +73,11 @@ Driver::~Driver() {
 }
 
 Labels Driver::claim(const Kind& kind, const std::string& ns) {
-  claimed_.emplace(kind, ns);
+  if (!claimed_.contains({kind, ns})) {
+    // There is nothing to remove yet, but this shows that it will be allowed.
+    call(client_.remove_all(kind, {.ns = ns, .labels = selector()}));
+    claimed_.emplace(kind, ns);
+  }
   return {{std::string{run_label}, name_}};
 }
 

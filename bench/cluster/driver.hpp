@@ -25,6 +25,7 @@ class Driver {
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Call this before making an object of the kind, and give the object the labels it returns.
+  /// Throws if such objects could not be removed again.
   [[nodiscard]] Labels claim(const Kind& kind, const std::string& ns = {});
   /// Selects the objects that have those labels.
   [[nodiscard]] std::string selector() const;

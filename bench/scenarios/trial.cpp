@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
+#include <cstdlib>
 
 #include "bench/common/failure.hpp"
 #include "bench/scenarios/floor.hpp"
@@ -19,13 +21,20 @@ Work work_of(const Options& options) {
   return options.read_spec ? Work::read_spec : Work::read_metadata;
 }
 
+/// Runs the manager as a program's `main` would, which gives it the process's signals too.
+void run_as_shipped(const std::stop_token& over, const Manager& manager, std::size_t threads) {
+  const std::stop_callback stopper{over, [&] { manager.stop(); }};
+  const int code = run_until_signal(manager, {.threads = threads});
+  // There is nothing to clean up: the server ends with this process.
+  if (!over.stop_requested()) std::_Exit(code == 0 ? 128 + SIGINT : code);
+}
+
 }  // namespace
 
 Trial::Trial(const Options& options)
     : options_(options),
       server_({options.population(), options.server_latency_ms}),
       busy_{Lane::busy, {options.count, work_of(options)}},
-      runner_(options.threads),
       manager_(server_.cluster(), {.name = "keelson-bench",
                                    .watch_tuning = {.streaming_lists = !options.paged},
                                    .log = Logger{LogFormat::text, LogLevel::warning}}),
@@ -72,7 +81,7 @@ Measurement Trial::finish(const Underway& phase, std::string_view doing, std::ui
 Measurement Trial::sync() {
   const Underway phase{&busy_, Schedule{}.starting(now()), cpu_time(), server_.cpu_time()};
   busy_.loop.expect_list(phase.schedule.start());
-  running_ = runner_.start(manager_.run());
+  running_ = std::jthread{run_as_shipped, manager_, options_.threads};
   const Measurement result = finish(phase, fmt::format("listing {} Pods", options_.count));
   if (options_.scenario == Scenario::actors) {
     std::ignore = finish({.track = &quiet_}, "listing the quiet loop's");

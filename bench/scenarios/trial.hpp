@@ -1,4 +1,6 @@
 #pragma once
+#include <thread>
+
 #include "bench/scenarios/pod_loop.hpp"
 #include "bench/scenarios/report.hpp"
 #include "bench/server/server_process.hpp"
@@ -51,10 +53,9 @@ class Trial {
   ServerProcess server_;
   Track busy_;
   Track quiet_{Lane::quiet, {quiet_pods, Work::read_metadata}};
-  testkit::Runner runner_;
   Manager manager_;
   Store<Object> pods_;
-  std::optional<testkit::Background> running_;
+  std::jthread running_;
 };
 
 }  // namespace keelson::bench

@@ -115,11 +115,8 @@ class Contest {
     idle_since_ = now();
   }
 
-  [[nodiscard]] Duration idling_left() const {
-    return idle_since_ + from_seconds(plan_.sized_seconds(idle_seconds)) - now();
-  }
-
-  void finish_idling() {
+  void finish_idling(const std::function<bool()>& meanwhile) {
+    for (bool more = true; more && idling_left() > 30s;) more = meanwhile();
     Progress progress{
         fmt::format("waiting {:.0f} s more", std::max(0.0, seconds_in(idling_left()))), 0};
     for (; idling_left() > 0s; std::this_thread::sleep_for(Progress::interval)) progress.reached(0);
@@ -133,6 +130,10 @@ class Contest {
  private:
   [[nodiscard]] std::size_t pods() const { return plan_.sized(compared_pods); }
   [[nodiscard]] Duration server_cpu() const { return cpu_time(cluster_->server_pid()); }
+
+  [[nodiscard]] Duration idling_left() const {
+    return idle_since_ + from_seconds(plan_.sized_seconds(idle_seconds)) - now();
+  }
 
   StartCost start_caching(Contender& one) {
     const Duration before = server_cpu();
@@ -201,7 +202,7 @@ class Contest {
 
 }  // namespace
 
-bool compare_with_peer(const Plan& plan, Results& results, const std::function<bool()>& meanwhile) {
+bool compare_with_peer(const Plan& plan, Results& results, const CompareHooks& hooks) {
   note("starting etcd and kube-apiserver");
   const testkit::ControlPlane cluster;
   const auto peer = find_beside(cluster.server_pid(), "kube-controller-manager");
@@ -209,18 +210,18 @@ bool compare_with_peer(const Plan& plan, Results& results, const std::function<b
   results.peer_version = trim(testkit::run_command({.args = {*peer, "--version"}}).out);
 
   Contest contest{plan, cluster, *peer, results};
+  const auto repeat = [&](Part part, void (Contest::*measure)(std::size_t run)) {
+    if (!plan.has(part)) return;
+    for (std::size_t run = 0; run < plan.runs; ++run) (contest.*measure)(run);
+    hooks.finished(part);
+  };
   if (plan.has(Part::pods) || plan.has(Part::idle)) contest.fill_cluster();
-  for (std::size_t run = 0; plan.has(Part::pods) && run < plan.runs; ++run) {
-    contest.measure_pods(run);
-  }
+  repeat(Part::pods, &Contest::measure_pods);
   if (plan.has(Part::idle)) contest.begin_idling();
-  for (std::size_t run = 0; plan.has(Part::csr) && run < plan.runs; ++run) {
-    contest.measure_requests(run);
-  }
+  repeat(Part::csr, &Contest::measure_requests);
   if (plan.has(Part::idle)) {
-    while (contest.idling_left() > 30s && meanwhile()) {
-    }
-    contest.finish_idling();
+    contest.finish_idling(hooks.meanwhile);
+    hooks.finished(Part::idle);
   }
   return true;
 }

@@ -48,8 +48,8 @@ class VariantRuns {
     return of([](const Report& run) { return run.rss_bytes_per_pod.value(); });
   }
   [[nodiscard]] Series peak_rss() const { return of(&Report::peak_rss_bytes); }
-  [[nodiscard]] std::size_t pods() const {
-    return reports_.empty() ? 0 : reports_.front().options.count;
+  [[nodiscard]] Options options() const {
+    return reports_.empty() ? Options{} : reports_.front().options;
   }
 
  private:
@@ -63,7 +63,7 @@ class VariantRuns {
 
 Figure peak_figure(std::string measure, const VariantRuns& runs, std::optional<double> target) {
   return {std::move(measure), Unit::bytes, runs.peak_rss(), target,
-          fmt::format("{} Pods; the relist took {} a Pod", runs.pods(),
+          fmt::format("{} Pods; the relist took {} a Pod", runs.options().count,
                       typical(runs.cpu(&Report::relist), Unit::microseconds))};
 }
 
@@ -95,35 +95,39 @@ std::vector<Figure> scenario_figures(const Results& results) {
                            const Series& few) {
     Figure figure =
         ratio_figure(fmt::format("{}, with ten times the Pods", what), unit, many, few, 1.3);
-    figure.detail += fmt::format(", at {} and {}", large.pods(), small.pods());
+    figure.detail += fmt::format(", at {} and {}", large.options().count, small.options().count);
     return figure;
   };
-  const auto threading = [&](std::string_view what, Variant two, Variant one,
+  const auto threading = [&](std::string_view what, Variant usual, Variant one,
                              VariantRuns::PhaseOf phase) {
-    return ratio_figure(fmt::format("{} a second, two threads against one", what), Unit::per_second,
-                        of(two).rate(phase), of(one).rate(phase));
+    Figure figure = ratio_figure(fmt::format("{} a second, every thread against one", what),
+                                 Unit::per_second, of(usual).rate(phase), of(one).rate(phase));
+    figure.detail += fmt::format(", with {} threads", of(usual).options().threads);
+    return figure;
   };
   return {
       peak_figure("Peak RSS, a relist that finds a tenth changed", of(Variant::relist_tenth),
                   400 << 20),
       peak_figure("Peak RSS, a relist that finds all changed", of(Variant::relist_all), no_target),
       floor_figure("CPU per event, metadata read", of(Variant::events), 4),
-      floor_figure("The same on two threads", of(Variant::events_threaded), no_target),
+      floor_figure("The same on one thread", of(Variant::events_one_thread), no_target),
       floor_figure("CPU per event, spec read", of(Variant::spec), no_target),
       floor_figure("CPU per reconcile with a patch", of(Variant::patch), 18),
       paced_figure("p99 at half the top rate", of(Variant::events)),
-      paced_figure("The same on two threads", of(Variant::events_threaded)),
+      paced_figure("The same on one thread", of(Variant::events_one_thread)),
       scaling("RSS per Pod", Unit::bytes, large.rss_per_pod(), small.rss_per_pod()),
       scaling("CPU per Pod listed", Unit::microseconds, large.cpu(&Report::sync),
               small.cpu(&Report::sync)),
       scaling("CPU per event", Unit::microseconds, large.cpu(), small.cpu()),
       quiet_figure("p99 of a quiet loop beside a flooded one", of(Variant::actors)),
-      quiet_figure("The same on two threads", of(Variant::actors_threaded)),
+      quiet_figure("The same on one thread", of(Variant::actors_one_thread)),
       ratio_figure("RSS per Pod, all different against similar", Unit::bytes,
                    of(Variant::distinct).rss_per_pod(), of(Variant::similar).rss_per_pod()),
-      threading("Events (metadata)", Variant::events_threaded, Variant::events, &Report::top_rate),
-      threading("Events (spec)", Variant::spec_threaded, Variant::spec, &Report::top_rate),
-      threading("Actors' messages", Variant::actors_threaded, Variant::actors, &Report::messages)};
+      threading("Events (metadata)", Variant::events, Variant::events_one_thread,
+                &Report::top_rate),
+      threading("Events (spec)", Variant::spec, Variant::spec_one_thread, &Report::top_rate),
+      threading("Actors' messages", Variant::actors, Variant::actors_one_thread,
+                &Report::messages)};
 }
 
 std::vector<std::string> cells_of(const Figure& figure) {

@@ -53,9 +53,9 @@ BOOST_DESCRIBE_STRUCT(Side, (), (pods, idle, csr))
 /// A scenario with the options that one row of the table needs.
 enum class Variant : std::uint8_t {
   events,
-  events_threaded,
+  events_one_thread,
   spec,
-  spec_threaded,
+  spec_one_thread,
   patch,
   relist_tenth,
   relist_all,
@@ -64,10 +64,10 @@ enum class Variant : std::uint8_t {
   similar,
   distinct,
   actors,
-  actors_threaded,
+  actors_one_thread,
 };
-BOOST_DESCRIBE_ENUM(Variant, events, events_threaded, spec, spec_threaded, patch, relist_tenth,
-                    relist_all, small, large, similar, distinct, actors, actors_threaded)
+BOOST_DESCRIBE_ENUM(Variant, events, events_one_thread, spec, spec_one_thread, patch, relist_tenth,
+                    relist_all, small, large, similar, distinct, actors, actors_one_thread)
 
 struct ScenarioRun {
   Part part = Part::events;

@@ -18,6 +18,9 @@ namespace {
 
 constexpr const char* results_file = "results.json";
 constexpr const char* chart_file = "chart.svg";
+constexpr const char* no_peer =
+    "kube-controller-manager is neither beside kube-apiserver nor on PATH, so keelson cannot be "
+    "compared with it (envtest's archive has none; conda-forge's kubernetes-server has)";
 
 bool needs_peer(Part part) { return part <= Part::csr; }
 
@@ -53,6 +56,12 @@ void replace_file(const std::filesystem::path& path, const std::string& text) {
   if (!(std::ofstream{draft} << text << std::flush))
     throw Failure{"cannot write " + draft.string()};
   rename(draft, path);
+}
+
+void save_results(const Results& results, const std::filesystem::path& folder) {
+  if (folder.empty()) return;
+  replace_file(folder / results_file, to_text(to_json(results)) + '\n');
+  replace_file(folder / chart_file, as_chart(results));
 }
 
 /// Puts the fresh runs of a part in place of the kept ones.
@@ -97,38 +106,28 @@ Results run_suite(const Plan& plan, const std::filesystem::path& folder) {
   Results kept = load_results(folder);
   Results fresh;
   const auto time = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  const auto keep = [&](const std::function<bool(Part)>& finished) {
-    for (const Part part : plan.parts) {
-      if (!finished(part)) continue;
-      const bool distinct = plan.distinct && (part == Part::pods || part == Part::idle);
-      adopt_part(kept, fresh, {part, time, plan.shrink, distinct});
-    }
-    if (folder.empty()) return;
-    replace_file(folder / results_file, to_text(to_json(kept)) + '\n');
-    replace_file(folder / chart_file, as_chart(kept));
+  const auto keep = [&](Part part) {
+    const bool distinct = plan.distinct && (part == Part::pods || part == Part::idle);
+    adopt_part(kept, fresh, {part, time, plan.shrink, distinct});
+    save_results(kept, folder);
   };
+  save_results(kept, folder);
 
   ScenarioQueue queue{plan};
   const auto run_next = [&] {
     const Part part = fresh.scenarios.emplace_back(queue.run_next()).part;
-    keep([&](Part which) { return which == part && !queue.holds(part); });
+    if (!queue.holds(part)) keep(part);
   };
   const auto meanwhile = [&] {
     const bool can = queue.next_tolerates_company();
     if (can) run_next();
     return can;
   };
-  const bool compares = std::ranges::any_of(plan.parts, needs_peer);
-  const bool compared = compares && compare_with_peer(plan, fresh, meanwhile);
-  if (compares && !compared) {
-    const std::string lack =
-        "kube-controller-manager is neither beside kube-apiserver nor on PATH, so keelson cannot "
-        "be "
-        "compared with it (envtest's archive has none; conda-forge's kubernetes-server has)";
-    if (queue.empty()) throw Failure{lack};
-    note(lack);
+  if (std::ranges::any_of(plan.parts, needs_peer) &&
+      !compare_with_peer(plan, fresh, {keep, meanwhile})) {
+    if (queue.empty()) throw Failure{no_peer};
+    note(no_peer);
   }
-  keep([&](Part part) { return compared && needs_peer(part); });
   while (!queue.empty()) run_next();
   return kept;
 }

@@ -87,7 +87,8 @@ TEST_CASE("a run that the cluster refuses midway leaves nothing behind", "[clust
   const testkit::Exit exit = run_bench({"csr", "--kubeconfig", cluster().kubeconfig_for("ann")});
   INFO(exit);
   CHECK(exit.code == 4);
-  CHECK(contains(exit.err, "cannot create resource \"clusterroles\""));
+  CHECK(contains(exit.err, "cannot deletecollection resource \"clusterroles\""));
+  CHECK_FALSE(contains(exit.err, "may be left"));
   CHECK(std::ranges::any_of(cluster().audit_log(), [](const testkit::AuditEntry& call) {
     return call.user == "ann" && call.verb == "create" && call.status == 201;
   }));

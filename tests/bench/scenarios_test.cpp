@@ -1,5 +1,7 @@
 #include <keelson/testkit/temp_dir.hpp>
 
+#include <csignal>
+
 #include "program.hpp"
 
 namespace keelson::test {
@@ -58,6 +60,16 @@ TEST_CASE("the load generator prints a table, and progress apart", "[scenarios]"
   const testkit::Exit exit = run_bench({"sync", "--count", "1"});
   CHECK(contains(exit.out, "\n| sync  | 1          | 1          |"));
   CHECK(exit.err.starts_with("listing 1 Pods\n"));
+}
+
+TEST_CASE("an interrupted scenario prints no figures", "[scenarios]") {
+  const testkit::Process running{bench_command(
+      {"events", "--count", "10", "--events", "10", "--rate", "1", "--seconds", "600"})};
+  REQUIRE(testkit::eventually([&] { return contains(running.err(), "events a second"); }));
+  running.signal(SIGINT);
+  const testkit::Exit exit = running.wait();
+  CHECK(exit.code == 128 + SIGINT);
+  CHECK(exit.out.empty());
 }
 
 TEST_CASE("the load generator refuses bad usage", "[scenarios]") {
