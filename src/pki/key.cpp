@@ -1,11 +1,9 @@
 #include "pki/key.hpp"
 #include "pki/openssl.hpp"
 
-#include <openssl/core_names.h>
+#include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
-
-#include <array>
 
 namespace keelson::pki {
 namespace {
@@ -24,22 +22,38 @@ int named_curve(const X509_ALGOR* algorithm) {
   return OBJ_obj2nid(static_cast<const ASN1_OBJECT*>(parameter));
 }
 
-/// OpenSSL checks that the point is on the curve.
-EVP_PKEY* curve_key(int curve, std::string point) {
-  if (curve != NID_secp224r1 && curve != NID_X9_62_prime256v1 && curve != NID_secp384r1 &&
-      curve != NID_secp521r1) {
-    return nullptr;
+/// A key with only its curve. Setting a curve up costs more than copying one, so each is kept.
+template <int Curve>
+const EVP_PKEY* blank_key() {
+  static const EVP_PKEY* const blank = [] {
+    const Owned<EVP_PKEY_CTX> context{EVP_PKEY_CTX_new_from_name(nullptr, "EC", nullptr)};
+    EVP_PKEY* key = nullptr;
+    const bool made = context && EVP_PKEY_paramgen_init(context.get()) == 1 &&
+                      EVP_PKEY_CTX_set_group_name(context.get(), OBJ_nid2sn(Curve)) == 1 &&
+                      EVP_PKEY_paramgen(context.get(), &key) == 1;
+    return made ? key : nullptr;
+  }();
+  return blank;
+}
+
+const EVP_PKEY* blank_key_on(int curve) {
+  switch (curve) {
+    case NID_secp224r1: return blank_key<NID_secp224r1>();
+    case NID_X9_62_prime256v1: return blank_key<NID_X9_62_prime256v1>();
+    case NID_secp384r1: return blank_key<NID_secp384r1>();
+    case NID_secp521r1: return blank_key<NID_secp521r1>();
+    default: return nullptr;
   }
-  if (!point.starts_with('\x04')) return nullptr;  // Go reads only uncompressed points.
-  std::string group = OBJ_nid2sn(curve);
-  std::array parameters{
-      OSSL_PARAM_construct_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, group.data(), group.size()),
-      OSSL_PARAM_construct_octet_string(OSSL_PKEY_PARAM_PUB_KEY, point.data(), point.size()),
-      OSSL_PARAM_construct_end()};
-  const Owned<EVP_PKEY_CTX> context{EVP_PKEY_CTX_new_from_name(nullptr, "EC", nullptr)};
-  EVP_PKEY* key = nullptr;
-  if (!context || EVP_PKEY_fromdata_init(context.get()) != 1 ||
-      EVP_PKEY_fromdata(context.get(), &key, EVP_PKEY_PUBLIC_KEY, parameters.data()) != 1) {
+}
+
+/// OpenSSL checks that the point is on the curve.
+Owned<EVP_PKEY> curve_key(int curve, std::string_view point) {
+  const EVP_PKEY* blank = blank_key_on(curve);
+  // Go reads only uncompressed points.
+  if (blank == nullptr || !point.starts_with('\x04')) return nullptr;
+  Owned<EVP_PKEY> key{EVP_PKEY_new()};
+  if (!key || EVP_PKEY_copy_parameters(key.get(), blank) != 1 ||
+      EVP_PKEY_set1_encoded_public_key(key.get(), octets(point), point.size()) != 1) {
     return nullptr;
   }
   return key;
@@ -75,7 +89,7 @@ Result<KeyHandle> decode_public_key(const X509_PUBKEY* encoded) {
   Owned<EVP_PKEY> key;
   switch (OBJ_obj2nid(type)) {
     case NID_X9_62_id_ecPublicKey:
-      key.reset(curve_key(named_curve(algorithm), std::string{view_of(bytes, size)}));
+      key = curve_key(named_curve(algorithm), view_of(bytes, size));
       break;
     case NID_rsaEncryption: key.reset(d2i_PublicKey(EVP_PKEY_RSA, nullptr, &bytes, size)); break;
     case NID_ED25519:

@@ -1,5 +1,7 @@
 #include "loops/certificates/loop.hpp"
 
+#include <boost/json/monotonic_resource.hpp>
+
 #include <algorithm>
 
 namespace keelson::loops::certificates {
@@ -19,15 +21,24 @@ bool matches(const Interest& interest, const Entry& entry) {
   return conditions && standing_of(*conditions, false) == interest.standing;
 }
 
+Result<Filed> read_filed(const Entry& entry) {
+  const auto text = entry.json();
+  if (!text) return text.error();
+  auto csr = from_text<Csr>(*text);
+  if (!csr) return csr.error();
+  // One block, with room for the certificate, instead of an allocation for each value.
+  using Arena = boost::json::monotonic_resource;
+  auto whole = parse_json(*text, boost::json::make_shared_resource<Arena>(text->size() * 4));
+  if (!whole) return whole.error();
+  return Filed{.csr = std::move(*csr), .whole = std::move(*whole)};
+}
+
 Task<Result<Next>> handle(const Interest* interest, const Handler* handler, Ref<Entry> entry,
                           Context ctx) {
   if (!matches(*interest, *entry)) co_return Next::idle();
-  auto whole = entry->as<Object>();
-  if (!whole) co_return whole.error().permanent();
-  auto csr = whole->as<Csr>();
-  if (!csr) co_return csr.error().permanent();
-  Filed filed{.csr = std::move(*csr), .whole = std::move(whole->json)};
-  co_return co_await (*handler)(std::move(filed), std::move(ctx));
+  auto filed = read_filed(*entry);
+  if (!filed) co_return filed.error().during("decoding " + entry->key().text()).permanent();
+  co_return co_await (*handler)(std::move(*filed), std::move(ctx));
 }
 
 }  // namespace
