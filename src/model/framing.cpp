@@ -1,6 +1,7 @@
 #include "model/framing.hpp"
 
 #include <keelson/text.hpp>
+#include "model/plain_json.hpp"
 
 namespace keelson::detail {
 namespace {
@@ -55,17 +56,21 @@ void ListFramer::read_envelope(char letter) {
 }
 
 std::optional<Frame> ListFramer::next() {
+  const auto take_item = [this](std::size_t length) {
+    const Frame item = buffer_.finish(chunk_.substr(0, length));
+    chunk_.remove_prefix(length);
+    place_ = Place::between_items;
+    return item;
+  };
   while (!chunk_.empty()) {
     const char letter = chunk_.front();
     if (place_ == Place::in_item) {
       const auto end = item_.find_end(chunk_);
       if (!end) break;
-      const Frame item = buffer_.finish(chunk_.substr(0, *end));
-      chunk_.remove_prefix(*end);
-      place_ = Place::between_items;
-      return item;
+      return take_item(*end);
     }
     if (place_ == Place::between_items && letter == '{') {
+      if (const std::size_t length = plain_value_length(chunk_)) return take_item(length);
       place_ = Place::in_item;
       continue;
     }

@@ -102,8 +102,11 @@ struct JsonPicker::Walk {
     do {
       if (!next_is('"')) return false;
       const char* start = rest.data();
-      if (!skip()) return false;
-      const PointerNode* child = node.child(unquote(since(start), scratch));
+      const std::size_t simple = simple_string_length(rest);
+      rest.remove_prefix(simple);
+      if (simple == 0 && !skip()) return false;
+      const PointerNode* child = node.child(simple > 0 ? std::string_view{start + 1, simple - 2}
+                                                       : unquote(since(start), scratch));
       if (!take(':') || !value(child)) return false;
     } while (take(','));
     return take('}');
@@ -174,6 +177,8 @@ void split_container(std::string_view json, std::vector<std::string_view>& parts
   JsonNesting nesting;
   std::size_t start = 1;
   for (std::size_t at = 0; at < json.size(); ++at) {
+    if (at == start) at += plain_value_length(json.substr(at));
+    if (at == json.size()) break;
     const char letter = json[at];
     const bool last = nesting.step(letter) && nesting.depth() == 0;
     const bool between = (letter == ',' || letter == ':') && nesting.depth() == 1;
