@@ -1,13 +1,13 @@
 #include <keelson/manager.hpp>
 #include <keelson/sync.hpp>
+#include "actors/manager/crew.hpp"
+#include "actors/manager/process.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 
 #include <csignal>
 #include <cstdlib>
-#include <thread>
-#include "actors/manager/process.hpp"
 
 namespace keelson {
 namespace {
@@ -19,7 +19,7 @@ namespace asio = boost::asio;
   std::_Exit(1);
 }
 
-/// Answers signals on the main thread, which does nothing else. So the process can be ended even
+/// Answers signals on the main thread, which does no other work. So the process can be ended even
 /// when every other thread is blocked.
 class SignalDesk {
  public:
@@ -29,8 +29,9 @@ class SignalDesk {
     listen();
   }
 
-  void serve_until_closed() {
-    while (io_.run_one_for(std::chrono::seconds{1}), !io_.stopped()) {
+  void serve_until_closed(detail::Crew& crew) {
+    while (io_.run_one_for(detail::Crew::review_period), !io_.stopped()) {
+      crew.review();
       const Duration limit = manager_->options().grace_period + detail::last_words;
       if (stopped_at_ && std::chrono::steady_clock::now() - *stopped_at_ > limit) {
         quit_now(manager_->options().log,
@@ -79,10 +80,8 @@ int run_until_signal(const Manager& manager, const RunOptions& options) {
     co_return Result<void>{};
   });
   {
-    std::vector<std::jthread> threads;
-    threads.reserve(count);
-    while (threads.size() < count) threads.emplace_back([&io] { io.run(); });
-    desk.serve_until_closed();
+    detail::Crew crew{io, count};
+    desk.serve_until_closed(crew);
   }
   if (outcome) return 0;
   if (outcome.is(Errc::bad_input)) return exit_with(outcome.error());
