@@ -1,5 +1,6 @@
 #include "model/plain_json.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -12,34 +13,77 @@
 namespace keelson::detail {
 namespace {
 
-/// The next quote, backslash, control character or byte above ASCII.
-inline const char* next_special(const char* at, const char* end) {
+/// A bit for each quote, backslash, control character or byte above ASCII among the next `Width`.
+template <std::ptrdiff_t Width>
+std::uint64_t specials_in(const char* at, const char* end) {
+  std::uint64_t found = 0;
 #ifdef __SSE2__
-  for (; end - at >= 16; at += 16) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
-    // The comparison is signed, so bytes above ASCII count as less than a space too.
-    const __m128i special = _mm_or_si128(_mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')),
-                                         _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
-                                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
-    const auto found = static_cast<unsigned>(_mm_movemask_epi8(special));
-    if (found != 0) return at + std::countr_zero(found);
+  if (end - at >= Width) {
+    for (std::ptrdiff_t offset = 0; offset < Width; offset += 16) {
+      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at + offset));
+      // The comparison is signed, so bytes above ASCII count as less than a space too.
+      const __m128i special =
+          _mm_or_si128(_mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')),
+                       _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
+                                    _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
+      found |= std::uint64_t{static_cast<unsigned>(_mm_movemask_epi8(special))} << offset;
+    }
+    return found;
   }
 #endif
-  while (at != end && *at != '"' && *at != '\\' && static_cast<signed char>(*at) >= ' ') ++at;
-  return at;
+  for (std::ptrdiff_t offset = 0; offset < std::min(Width, end - at); ++offset) {
+    const char letter = at[offset];
+    if (letter == '"' || letter == '\\' || static_cast<signed char>(letter) < ' ') {
+      found |= std::uint64_t{1} << offset;
+    }
+  }
+  return found;
 }
 
-inline const char* after_string(const char* at, const char* end) {
+/// Gives those bytes in turn. They are found a block at a time, so that the search for one string's
+/// end need not wait for the last one's.
+template <std::ptrdiff_t Width>
+class Specials {
+ public:
+  Specials(const char* at, const char* end)
+      : block_(at), end_(end), left_(specials_in<Width>(at, end)) {}
+
+  /// Null when there are no more.
+  [[gnu::always_inline]] const char* next() {
+    while (left_ == 0) {
+      if (end_ - block_ <= Width) return nullptr;
+      block_ += Width;
+      left_ = specials_in<Width>(block_, end_);
+    }
+    const char* const found = block_ + std::countr_zero(left_);
+    left_ &= left_ - 1;
+    return found;
+  }
+
+ private:
+  const char* block_;
+  const char* end_;
+  std::uint64_t left_;
+};
+
+/// Plain text has special bytes only in its strings, so the next one is always the opening quote.
+[[gnu::always_inline]] inline const char* after_string(const char* at, const char* end,
+                                                       Specials<64>& specials) {
   if (at == end || *at != '"') return nullptr;
-  for (at = next_special(at + 1, end); at != end; at = next_special(at + 2, end)) {
+  specials.next();
+  for (at = specials.next(); at != nullptr; at = specials.next()) {
     if (*at == '"') return at + 1;
-    if (*at != '\\' || end - at < 2 || (at[1] != '"' && at[1] != '\\' && at[1] != 'n')) break;
+    if (*at != '\\' || end - at < 2) break;
+    if (at[1] == 'n') continue;
+    if (at[1] != '"' && at[1] != '\\') break;
+    specials.next();
   }
   return nullptr;
 }
 
-inline const char* after_name(const char* at, const char* end) {
-  at = after_string(at, end);
+[[gnu::always_inline]] inline const char* after_name(const char* at, const char* end,
+                                                     Specials<64>& specials) {
+  at = after_string(at, end, specials);
   return at != nullptr && at != end && *at == ':' ? at + 1 : nullptr;
 }
 
@@ -77,18 +121,18 @@ class OpenContainers {
 
 std::size_t simple_string_length(std::string_view text) {
   if (!text.starts_with('"')) return 0;
-  const char* const end = text.data() + text.size();
-  const char* const last = next_special(text.data() + 1, end);
-  return last != end && *last == '"' ? static_cast<std::size_t>(last + 1 - text.data()) : 0;
+  const char* const last = Specials<16>{text.data() + 1, text.data() + text.size()}.next();
+  return last != nullptr && *last == '"' ? static_cast<std::size_t>(last + 1 - text.data()) : 0;
 }
 
 std::size_t plain_value_length(std::string_view text) {
   const char* const end = text.data() + text.size();
   OpenContainers open;
+  Specials<64> specials{text.data(), end};
   for (const char* at = text.data(); at != nullptr && at != end;) {
     bool expect_member = false;
     if (*at == '"') {
-      at = after_string(at, end);
+      at = after_string(at, end, specials);
     } else if (*at != '{' && *at != '[') {
       at = after_literal(at, end);
     } else {
@@ -103,7 +147,7 @@ std::size_t plain_value_length(std::string_view text) {
       if (at == end || *at != ',') return 0;
       ++at;
     }
-    if (open.in_object()) at = after_name(at, end);
+    if (open.in_object()) at = after_name(at, end, specials);
   }
   return 0;
 }

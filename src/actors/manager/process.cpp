@@ -1,7 +1,7 @@
+#include "actors/manager/process.hpp"
 #include <keelson/manager.hpp>
 #include <keelson/sync.hpp>
 #include "actors/manager/crew.hpp"
-#include "actors/manager/process.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
