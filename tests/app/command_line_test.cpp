@@ -37,7 +37,7 @@ class Sample : public app::Command {
     flags.text("-n,--namespace", "NS", got_.ns, "");
     flags.boolean("-A,--all", got_.all, "");
     flags.several("-f", "PATH", got_.files, "");
-    flags.repeated("--set", "K=V", got_.sets, "");
+    flags.several("--set", "K=V", got_.sets, "").takes = app::Flag::Takes::one_each;
     flags.list("--names", "A,B", got_.names, "");
     flags.duration("--timeout", got_.timeout, "");
     flags.choice("-o", got_.output, app::log_formats(), "");
