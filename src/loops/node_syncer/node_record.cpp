@@ -30,8 +30,9 @@ Step NodeRecord::plan(const workload_identity::Assessment& in_use,
   const bool changed = accepted_ != wanted;
   if (!changed && wanted.empty()) return step;
   const Duration gap = changed ? timing.min_interval : timing.resend;
-  if (last_call_ && now < *last_call_ + gap) {
-    look_at(*last_call_ + gap);
+  const TimePoint first_call = wanted.empty() ? clear_at_ : now;
+  if (const TimePoint due = last_call_ ? *last_call_ + gap : first_call; now < due) {
+    look_at(due);
   } else {
     step.send = std::move(wanted);
   }

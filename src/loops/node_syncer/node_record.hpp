@@ -31,6 +31,12 @@ struct Step {
 /// What one node's Pods have used, and what the service has been told.
 class NodeRecord {
  public:
+  /// For a node that the service has been told nothing of.
+  NodeRecord() = default;
+  /// For one that an earlier process may have left accounts on. If its Pods use none, it is sent
+  /// the empty set, but not before `clear_at`.
+  explicit NodeRecord(TimePoint clear_at) : accepted_(std::nullopt), clear_at_(clear_at) {}
+
   /// `in_use` is the verdict on the accounts of the node's Pods. `permitted` says whether a claim
   /// that they made earlier still holds.
   [[nodiscard]] Step plan(const workload_identity::Assessment& in_use,
@@ -43,11 +49,12 @@ class NodeRecord {
   /// Whether the node's set still counts on this account, which may no longer have a Pod there.
   [[nodiscard]] bool counts_on(const Key& account) const;
   /// Whether it knows no more than a new record would.
-  [[nodiscard]] bool blank() const { return uses_.empty() && !last_call_; }
+  [[nodiscard]] bool blank() const { return uses_.empty() && !last_call_ && accepted_; }
 
  private:
   std::map<Claim, std::optional<TimePoint>> uses_;  // With when each ends, once its Pods have gone.
-  std::optional<Emails> accepted_ = Emails{};
+  std::optional<Emails> accepted_ = Emails{};       // Empty: not known.
+  TimePoint clear_at_;
   std::optional<TimePoint> last_call_;
 };
 

@@ -2,7 +2,10 @@
 #include <keelson/kinds/core.hpp>
 #include "cloud/hms.hpp"
 #include "cloud/instance.hpp"
+#include "loops/service_account_verifier/publisher.hpp"
 #include "loops/workload_identity/accounts.hpp"
+
+#include <atomic>
 
 namespace keelson::loops::syncer {
 namespace {
@@ -76,7 +79,11 @@ class Syncer {
     co_return Next::idle();
   }
 
+  /// An earlier process has published pairs, so it has probably synced nodes too.
+  void expect_leftovers() { leftovers_likely_ = true; }
+
   Task<Result<Next>> sync(Key key, Context ctx) {
+    if (!std::exchange(started_, true)) inherit_nodes(ctx.clock()->now());
     const Ref<Entry> node = stores_.nodes.entry(key);
     if (!node) {
       nodes_.erase(key.name);
@@ -93,6 +100,8 @@ class Syncer {
     }
     std::string zone = zone_of(*node);
     if (zone.empty()) {
+      // Without a zone it can never have been synced, so there is nothing to clear.
+      if (step.send->empty()) co_return Next::idle();
       co_return Error{Errc::failed, "the Node has no gce:// providerID and no zone label"};
     }
     const auto sent =
@@ -108,6 +117,17 @@ class Syncer {
     std::string uid;
     NodeRecord record;
   };
+
+  /// A set may have emptied while no process ran, so each node that is already there is due a call.
+  /// With no sign that the feature was ever used, the empty ones can wait for the first resend.
+  void inherit_nodes(TimePoint now) {
+    Duration wait = leftovers_likely_ ? timing_.min_interval : timing_.resend;
+    if (timing_.delay_removal) wait = std::max(wait, timing_.removal_delay);
+    const std::vector<Ref<Entry>> nodes = stores_.nodes.entries().value();
+    for (const Ref<Entry>& node : nodes) {
+      nodes_[node->key().name] = {std::string{node->uid()}, NodeRecord{now + wait}};
+    }
+  }
 
   [[nodiscard]] std::vector<Ref<Entry>> pods_with(const char* pointer, std::string value,
                                                   std::string ns = {}) const {
@@ -134,6 +154,8 @@ class Syncer {
   Timing timing_;
   identity::VerdictTable table_;
   std::map<std::string, Tracked> nodes_;
+  bool started_ = false;
+  std::atomic<bool> leftovers_likely_ = false;  // Set on the watcher's strand.
 };
 
 }  // namespace
@@ -151,7 +173,12 @@ Installed install(Manager& manager, ControllerOptions options, cloud::Webhook se
                                       .pods = manager.watch<Pod>(pods),
                                       .accounts = manager.watch<ServiceAccount>(accounts)},
                                std::move(service), timing);
+  const auto on_published = [weak = std::weak_ptr{syncer}](const Change& change) {
+    if (const auto alive = weak.lock(); alive && change.initial) alive->expect_leftovers();
+  };
+  manager.watch<ConfigMap>(verifier::published_watch()).observe({.changed = on_published});
   loop.options(std::move(options))
+      .reads<ConfigMap>(verifier::published_watch())
       .when(field_changed(provider_pointer) || labels_changed())
       .watches<Pod>([syncer](const Entry& pod) { return syncer->node_of_pod(pod); }, pods,
                     field_changed(node_pointer))

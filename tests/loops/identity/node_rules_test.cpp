@@ -87,6 +87,21 @@ TEST_CASE_METHOD(OneNode, "a call that failed may have landed, so the empty set 
   CHECK(plan({}, 1min).send == Emails{});
 }
 
+TEST_CASE_METHOD(OneNode,
+                 "a node that an earlier process may have synced gets one call, even empty",
+                 "[syncer]") {
+  record = loops::syncer::NodeRecord{TimePoint{10s}};
+  CHECK(plan({}, 4s) == Step{.look_again = 6s});
+  CHECK_FALSE(record.blank());
+  SECTION("accounts in use do not wait") { CHECK(plan(used, 4s).send == one); }
+  SECTION("the empty set waits for verdicts, and is not repeated") {
+    CHECK_FALSE(plan({.complete = false}, 10s).send.has_value());
+    CHECK(plan({}, 10s).send == Emails{});
+    record.called(Emails{}, TimePoint{10s});
+    CHECK(plan({}, 5h) == Step{});
+  }
+}
+
 TEST_CASE_METHOD(OneNode, "a deleted Pod's account stays for 10 minutes, unless it is revoked",
                  "[syncer]") {
   timing.delay_removal = true;
