@@ -19,7 +19,10 @@ Task<Result<Next>> annotate(cloud::Compute compute, Ref<Entry> woken, Context ct
   const auto found = co_await ctx.find<Node, Entry>(woken->key());
   if (!found) co_return found.error();
   const Ref<Entry>& latest = *found;
-  if (!latest || latest->field(provider_pointer) != provider_id) co_return Next::idle();
+  // A Node that has replaced it may be another VM's, and gets a pass of its own.
+  if (!latest || latest->uid() != woken->uid() || latest->field(provider_pointer) != provider_id) {
+    co_return Next::idle();
+  }
   auto node = latest->as<Object>();
   if (!node) co_return node.error();
   const auto before = node->metadata();
