@@ -88,7 +88,9 @@ class Pass {
           control_of(metadata, parent_) != Control::ours) {
         continue;
       }
-      const auto labelled = co_await set_label(metadata, parent_label, parent_.key.name);
+      // Another may have become the latest while this one was out of sight.
+      Labels labels{{parent_label, parent_.key.name}, {latest_label, "false"}};
+      const auto labelled = co_await set_labels(metadata, std::move(labels));
       if (!labelled) co_return labelled.error();
       any = true;
     }
@@ -115,16 +117,19 @@ class Pass {
       }
     }
     for (const ObjectMeta& old : plan.demote) {
-      auto demoted = co_await set_label(old, latest_label, "false");
+      auto demoted = co_await mark_latest(old, "false");
       if (!demoted) co_return demoted;
     }
-    if (plan.promote) co_return co_await set_label(*plan.promote, latest_label, "true");
+    if (plan.promote) co_return co_await mark_latest(*plan.promote, "true");
     co_return Result<void>{};
   }
 
-  [[nodiscard]] Task<Result<void>> set_label(ObjectMeta snapshot, std::string label,
-                                             std::string value) const {
-    const Patch change = Patch::labels({{label, value}}).if_version(snapshot.resource_version);
+  [[nodiscard]] Task<Result<void>> mark_latest(ObjectMeta snapshot, const char* value) const {
+    return set_labels(std::move(snapshot), {{latest_label, value}});
+  }
+
+  [[nodiscard]] Task<Result<void>> set_labels(ObjectMeta snapshot, Labels labels) const {
+    const Patch change = Patch::labels(labels).if_version(snapshot.resource_version);
     const auto patched = co_await context_.client().patch<Ignored>(kind_, snapshot.key(), change);
     if (patched) co_return Result<void>{};
     Error failure = patched.error().during("labelling snapshot " + snapshot.name);
