@@ -1,0 +1,207 @@
+#include "simulation/simulation.hpp"
+
+#include <fmt/format.h>
+
+#include <list>
+#include "simulation/network.hpp"
+#include "simulation/workload.hpp"
+
+namespace keelson::simulation {
+namespace {
+
+constexpr int acts_per_topic = 25;
+/// The longest that a fault outlives the storm: a list that has gone silent.
+constexpr Duration longest_fault = 2min;
+
+std::unique_ptr<Workload> workload_for(Topic topic, World& world) {
+  switch (topic) {
+    case Topic::overrides: return override_workload(world, true);
+    case Topic::cluster_overrides: return override_workload(world, false);
+    case Topic::certificates: return certificate_workload(world);
+    case Topic::workload_identity: return identity_workload(world);
+    case Topic::nodes: return node_workload(world);
+    case Topic::authenticator: return authenticator_workload(world);
+    case Topic::kubedns: break;
+  }
+  return kubedns_workload(world);
+}
+
+/// One life of a manager.
+struct Process {
+  std::shared_ptr<Peer> peer;
+  Manager manager;
+  TaskGroup running;
+};
+
+class Simulation {
+ public:
+  explicit Simulation(const Plan& plan) : plan_(plan), world_(plan) {
+    for (const Topic topic : plan.topics) workloads_.push_back(workload_for(topic, world_));
+  }
+
+  Outcome run() && {
+    for (std::size_t replica = 0; replica < plan_.replicas; ++replica) {
+      supervisors_.spawn(world_.executor(), supervise());
+    }
+    storm();
+    if (!world_.failed()) settle();
+    if (!world_.failed()) rest();
+    supervisors_.cancel();
+    world_.run_for(1min);
+    world_.require(processes_.empty(), "a cancelled manager returns", {});
+    return std::move(world_.outcome);
+  }
+
+ private:
+  void storm() {
+    const std::size_t acts = acts_per_topic * workloads_.size();
+    for (std::size_t act = 0; act < acts && !world_.failed(); ++act) {
+      workloads_[world_.users.below(workloads_.size())]->act();
+      if (world_.users.percent(10)) world_.collect_garbage();
+      if (act % workloads_.size() == 0) disturb();
+      // Half the acts come while the loops are still busy with the last.
+      const Duration lull = world_.paced(10s) / static_cast<int>(workloads_.size());
+      world_.run_for(world_.users.up_to(world_.users.percent(50) ? 100ms : lull));
+    }
+  }
+
+  void disturb() {
+    if (world_.chance.percent(10)) world_.server.send_bookmarks();
+    if (world_.rolls(Fault::expired_version)) {
+      world_.note("server", "forgets its history and drops every watch");
+      world_.server.compact();
+      world_.server.drop_watches();
+    }
+    for (const Process& process : processes_) {
+      if (!world_.rolls(Fault::restart)) continue;
+      world_.count(Fault::restart, process.peer->name, "told to stop");
+      process.manager.stop();
+    }
+  }
+
+  void settle() {
+    world_.note("", "the faults stop");
+    world_.odds.clear();
+    for (const Duration span : {longest_fault, world_.paced(1min)}) {
+      world_.run_for(span);
+      world_.collect_garbage();
+    }
+    world_.run_for(world_.paced(30s));
+    for (const auto& workload : workloads_) workload->check_converged();
+  }
+
+  /// Long enough for every periodic pass to come round.
+  void rest() {
+    world_.note("", "converged");
+    resting_ = true;
+    world_.run_for(world_.paced(70s));
+  }
+
+  /// Starts a new process whenever the last has ended, as a kubelet would.
+  Task<Result<void>> supervise() {
+    while (true) {
+      const auto process = start_process();
+      const auto ended = co_await process->running.join();
+      const std::string name = process->peer->name;
+      if (process->peer->alive) end_process(*process, ended ? "exits" : ended.error().text());
+      processes_.erase(process);
+      const bool excused = ended || ended.is(Errc::cancelled) || ended.is(Errc::not_leader) ||
+                           ended.is(Errc::timed_out);
+      world_.require(excused, "no fault ends a manager that holds its Lease", {"", name});
+      if (auto slept = co_await sleep_for(world_.chance.up_to(5s)); !slept) co_return slept;
+    }
+  }
+
+  std::list<Process>::iterator start_process() {
+    const auto peer = std::make_shared<Peer>(Peer{.name = fmt::format("manager-{}", ++started_)});
+    const auto transport = connect_peer(world_, peer);
+    const auto process = processes_.insert(
+        processes_.end(), Process{.peer = peer, .manager = Manager{transport, options_for(peer)}});
+    peer->wrote = [this, process](const Write& write) { after_write(*process, write); };
+
+    const ManagerOptions& options = process->manager.options();
+    const Host host{.manager = process->manager,
+                    .options = {.concurrency = 1 + world_.chance.below(3),
+                                .backoff = {200ms, world_.paced(10s)}},
+                    .environment = {.log = options.log,
+                                    .metrics = options.metrics,
+                                    .clock = options.clock,
+                                    .transport = transport}};
+    for (const auto& workload : workloads_) workload->install(host);
+    process->running.spawn(world_.executor(), process->manager.run());
+    return process;
+  }
+
+  ManagerOptions options_for(const std::shared_ptr<Peer>& peer) {
+    const auto into_trace = [this, peer](const LogRecord& record) {
+      if (!peer->alive) return;
+      std::string line = fmt::format("log: {}", record.message);
+      for (const LogField& field : record.fields) {
+        line += fmt::format(" {}={}", field.name, field.value);
+      }
+      world_.note(peer->name, line);
+    };
+    ManagerOptions options{.offload_threads = 1,
+                           .watch_tuning = {.streaming_lists = world_.chance.percent(70),
+                                            .page_size = 1 + world_.chance.below(8),
+                                            .watch_timeout = world_.paced(30s)},
+                           .log = Logger{Logger::Sink{into_trace}},
+                           .clock = world_.clock()};
+    if (plan_.replicas > 1) {
+      options.election = ElectionOptions{.identity = peer->name,
+                                         .lease_duration = world_.paced(20s),
+                                         .renew_deadline = world_.paced(15s),
+                                         .retry_period = world_.paced(5s)};
+    }
+    return options;
+  }
+
+  void after_write(const Process& process, const Write& write) {
+    for (const auto& workload : workloads_) workload->audit(write);
+    const bool renewal = write.to("/leases");
+    world_.require(renewal || !resting_, "nothing is written once all is well", {"", write.path});
+    const bool planned = !renewal && ++world_.outcome.writes == plan_.crash_after_write;
+    if (!planned && !world_.rolls(Fault::crash)) return;
+    world_.count(Fault::crash, process.peer->name, "after " + write.path);
+    end_process(process, "dies");
+    process.running.cancel();
+  }
+
+  void end_process(const Process& process, std::string_view how) {
+    world_.note(process.peer->name, how);
+    process.peer->alive = false;
+    world_.last_exit = world_.now();
+  }
+
+  Plan plan_;
+  World world_;
+  std::vector<std::unique_ptr<Workload>> workloads_;
+  std::list<Process> processes_;
+  TaskGroup supervisors_;
+  std::size_t started_ = 0;
+  bool resting_ = false;
+};
+
+}  // namespace
+
+Plan random_plan(std::uint32_t seed) {
+  Dice dice{seed};
+  Plan plan{.seed = seed};
+  while (plan.topics.empty()) {
+    for (const Topic topic : every<Topic>()) {
+      if (dice.percent(35)) plan.topics.push_back(topic);
+    }
+  }
+  for (const Fault fault : every<Fault>()) {
+    // Faults that stop a stream or a request for long are rarer, so that work still gets done.
+    const bool lasting = fault == Fault::silent_stream || fault == Fault::unanswered;
+    if (dice.percent(50)) plan.odds[fault] = 1 + dice.below(lasting ? 4 : 15);
+  }
+  if (dice.percent(30)) plan.replicas = 2;
+  if (dice.percent(10)) plan.pace = 10;
+  return plan;
+}
+
+Outcome simulate(const Plan& plan) { return Simulation{plan}.run(); }
+
+}  // namespace keelson::simulation
