@@ -15,7 +15,7 @@ std::string_view WorkQueue::line_name(const Item& item) const {
 }
 
 void WorkQueue::enqueue(Item& item, Priority priority) {
-  if (item.due) delayed_.erase({*item.due, &item});
+  if (item.due) delayed_.erase(&item);
   item.due.reset();
   item.state = Item::State::ready;
   item.priority = priority;
@@ -67,8 +67,8 @@ void WorkQueue::forgive(const Key& key) {
 
 std::size_t WorkQueue::release_due(TimePoint now) {
   std::size_t released = 0;
-  for (; !delayed_.empty() && delayed_.begin()->first <= now; ++released) {
-    Item& item = *delayed_.begin()->second;
+  for (; !delayed_.empty() && *(*delayed_.begin())->due <= now; ++released) {
+    Item& item = **delayed_.begin();
     item.since = now;
     enqueue(item, item.priority);
   }
@@ -115,7 +115,7 @@ std::optional<TimePoint> WorkQueue::finish(Item& item, const Result<Next>& outco
     enqueue(item, *priority);
   } else if (delay) {
     item.due = now + std::min(*delay, TimePoint::max() - now);
-    delayed_.emplace(*item.due, &item);
+    delayed_.insert(&item);
     return item.due;
   } else if (outcome) {
     items_.erase(items_.find(*item.key));
@@ -126,7 +126,7 @@ std::optional<TimePoint> WorkQueue::finish(Item& item, const Result<Next>& outco
 
 std::optional<TimePoint> WorkQueue::next_due() const {
   if (delayed_.empty()) return std::nullopt;
-  return delayed_.begin()->first;
+  return (*delayed_.begin())->due;
 }
 
 }  // namespace keelson::detail

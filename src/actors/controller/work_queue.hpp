@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -79,6 +80,13 @@ class WorkQueue {
     std::size_t size = 0;
   };
 
+  /// Keys that are due together go in key order, which unlike their addresses is always the same.
+  struct Sooner {
+    bool operator()(const Item* left, const Item* right) const {
+      return std::tie(*left->due, *left->key) < std::tie(*right->due, *right->key);
+    }
+  };
+
   Lane& lane(Priority priority) { return lanes_[static_cast<std::size_t>(priority)]; }
   [[nodiscard]] std::string_view line_name(const Item& item) const;
   void enqueue(Item& item, Priority priority);
@@ -89,7 +97,7 @@ class WorkQueue {
   bool fair_;
   std::unordered_map<Key, Item> items_;
   std::array<Lane, 2> lanes_;
-  std::set<std::pair<TimePoint, Item*>> delayed_;
+  std::set<Item*, Sooner> delayed_;
   std::vector<Item*> running_;
   std::unordered_set<const Item*> failing_;
   unsigned fresh_in_a_row_ = 0;
