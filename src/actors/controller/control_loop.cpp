@@ -155,6 +155,12 @@ void ControlLoop::route(const Routed& routed) {
   std::vector<Key> keys;
   try {
     keys = keys_for(source, change, primary_resource_.get());
+    if (keys.empty() && routed.merged) {
+      keys = keys_concerned(source, change, primary_resource_.get());
+      std::erase_if(keys, [&](const Key& key) {
+        return !workplace_->ledger.wrote_within(key, *source.informer, change);
+      });
+    }
   } catch (...) {
     metrics_->threw();
     workplace_->log().error("a predicate or mapper threw",
@@ -220,6 +226,7 @@ void ControlLoop::tick() {
   }
   if (chores) {
     workplace_->ledger.sweep(now);
+    for (const Key& key : workplace_->ledger.take_overtaken()) wake(key, "its write was overtaken");
     next_chores_ = now + chores_interval;
   }
   if (now >= next_resync_ && plan_.options.resync) {

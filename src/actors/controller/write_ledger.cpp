@@ -2,6 +2,8 @@
 
 #include "model/resource_version.hpp"
 
+#include <algorithm>
+
 namespace keelson::detail {
 namespace {
 
@@ -12,15 +14,27 @@ constexpr Duration apply_sweep_interval = 1min;
 /// A healthy watch shows any write well within this time, if it is ever going to.
 constexpr Duration longest_doubt = 2min;
 
+Ref<Entry> held_for(const WriteLedger::Pending& pending, const Informer& informer) {
+  return informer.table().find(pending.object.ns, pending.object.name);
+}
+
 bool can_forget(const WriteLedger::Pending& pending, const Informer& informer, TimePoint now) {
   if (now - pending.when > longest_doubt && pending.write.fate != OwnWrite::Fate::stored) {
     return !informer.failure();
   }
   // The creation of a deleted object may still be on its way to the cache.
   if (pending.write.fate != OwnWrite::Fate::stored) return false;
-  const Ref<Entry> entry = informer.table().find(pending.object.ns, pending.object.name);
-  if (entry || !informer.filtered()) return pending.shown_in(informer, entry.get());
-  return now - pending.when > longest_doubt && !informer.failure();
+  const Ref<Entry> entry = held_for(pending, informer);
+  if (!pending.shown_in(informer, entry.get())) return false;
+  return entry || !informer.filtered() ||
+         (now - pending.when > longest_doubt && !informer.failure());
+}
+
+/// Whether the cache has passed a write, and holds something else. `entry` is what it holds.
+bool is_overtaken(const WriteLedger::Pending& pending, const Informer& informer,
+                  const Entry* entry) {
+  return pending.write.fate == OwnWrite::Fate::stored && pending.shown_in(informer, entry) &&
+         (entry == nullptr || entry->resource_version() != pending.write.version);
 }
 
 }  // namespace
@@ -40,6 +54,12 @@ void WriteLedger::record(const Key& writer, const Informer& informer, Pending pe
     pending.write.version = slot.write.version;
   }
   slot = std::move(pending);
+  slot.relists = informer.relists;
+  // The cache can be quicker than the reply. An object that a selector leaves out is never in it.
+  const Ref<Entry> entry = held_for(slot, informer);
+  if ((entry || !informer.filtered()) && is_overtaken(slot, informer, entry.get())) {
+    overtaken_.insert(writer);
+  }
 }
 
 bool WriteLedger::has_writes(const Key& writer) const {
@@ -86,12 +106,33 @@ void WriteLedger::sweep(TimePoint now) {
   sweep_locked(now);
 }
 
+bool WriteLedger::wrote_within(const Key& writer, const Informer& informer,
+                               const Change& change) const {
+  if (!change.before || !change.after) return false;
+  return std::ranges::any_of(pending(writer, informer, change.after->key()), [&](const auto& one) {
+    return version_precedes(change.before->resource_version(), one.write.version) &&
+           version_precedes(one.write.version, change.after->resource_version());
+  });
+}
+
+std::set<Key> WriteLedger::take_overtaken() {
+  const std::scoped_lock lock{mutex_};
+  return std::exchange(overtaken_, {});
+}
+
 void WriteLedger::sweep_locked(TimePoint now) {
   if (now < next_sweep_) return;
   next_sweep_ = now + sweep_interval;
   for (auto writer = writes_.begin(); writer != writes_.end();) {
-    std::erase_if(writer->second,
-                  [&](const auto& one) { return can_forget(one.second, *one.first.first, now); });
+    std::erase_if(writer->second, [&](const auto& one) {
+      const Informer& informer = *one.first.first;
+      if (!can_forget(one.second, informer, now)) return false;
+      if (one.second.relists != informer.relists &&
+          is_overtaken(one.second, informer, held_for(one.second, informer).get())) {
+        overtaken_.insert(writer->first);
+      }
+      return true;
+    });
     writer = writer->second.empty() ? writes_.erase(writer) : std::next(writer);
   }
   if (now < next_apply_sweep_) return;

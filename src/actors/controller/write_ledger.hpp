@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 namespace keelson::detail {
@@ -18,6 +19,7 @@ class WriteLedger {
     /// The object exists, but the server has confirmed that the watch's selector leaves it out.
     bool outside = false;
     TimePoint when;
+    std::uint64_t relists = 0;  ///< The informer's count when this was recorded.
 
     /// Whether the informer's table can answer for this object.
     [[nodiscard]] bool shown_in(const Informer& informer, const Entry* entry) const;
@@ -45,6 +47,18 @@ class WriteLedger {
   /// Forgets what the caches have caught up with.
   void sweep(TimePoint now);
 
+  /// \name Writes that the loop never hears of
+  /// If a cache or a mailbox skips both a write and its undoing, nothing seems to have changed, and
+  /// nothing would wake the key that wrote.
+  /// @{
+
+  /// Whether this key wrote a version between the two of a merged change.
+  [[nodiscard]] bool wrote_within(const Key& writer, const Informer& informer,
+                                  const Change& change) const;
+  /// The keys with a write that a cache may have skipped, since the last call.
+  [[nodiscard]] std::set<Key> take_overtaken();
+  /// @}
+
  private:
   using Place = std::pair<const Informer*, Key>;
   void sweep_locked(TimePoint now);
@@ -52,6 +66,7 @@ class WriteLedger {
   mutable std::mutex mutex_;
   std::unordered_map<Key, std::map<Place, Pending>> writes_;
   std::map<std::pair<Place, std::string>, Applied> applies_;
+  std::set<Key> overtaken_;
   TimePoint next_sweep_;
   TimePoint next_apply_sweep_;
 };
