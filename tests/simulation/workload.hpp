@@ -2,6 +2,7 @@
 #include <keelson/manager.hpp>
 
 #include <memory>
+#include "cloud/compute.hpp"
 #include "cloud/webhook.hpp"
 #include "simulation/world.hpp"
 
@@ -16,6 +17,9 @@ struct Host {
   [[nodiscard]] cloud::Webhook webhook(const std::string& path) const {
     const ClusterConfig config{.server = "http://localhost" + path};
     return cloud::Webhook::create(config, nullptr, Rate{5, 10}, environment).value();
+  }
+  [[nodiscard]] cloud::Compute compute() const {
+    return {cloud::Endpoint::parse("http://localhost/compute/v1").value(), nullptr, environment};
   }
 };
 

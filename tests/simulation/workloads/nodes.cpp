@@ -18,9 +18,7 @@ class NodeWorkload final : public Workload {
   }
 
   void install(const Host& host) override {
-    const auto base = cloud::Endpoint::parse("http://localhost/compute/v1").value();
-    loops::annotator::install(host.manager, host.options,
-                              cloud::Compute{base, nullptr, host.environment});
+    loops::annotator::install(host.manager, host.options, host.compute());
   }
 
   void act() override {
