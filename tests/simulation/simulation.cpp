@@ -9,7 +9,7 @@
 namespace keelson::simulation {
 namespace {
 
-constexpr int acts_per_topic = 25;
+constexpr std::size_t bursts_per_topic = 12;
 /// The longest that a fault outlives the storm: a list that has gone silent.
 constexpr Duration longest_fault = 2min;
 
@@ -54,14 +54,17 @@ class Simulation {
 
  private:
   void storm() {
-    const std::size_t acts = acts_per_topic * workloads_.size();
-    for (std::size_t act = 0; act < acts && !world_.failed(); ++act) {
-      workloads_[world_.users.below(workloads_.size())]->act();
-      if (world_.users.percent(10)) world_.collect_garbage();
-      if (act % workloads_.size() == 0) disturb();
-      // Half the acts come while the loops are still busy with the last.
-      const Duration lull = world_.paced(10s) / static_cast<int>(workloads_.size());
-      world_.run_for(world_.users.up_to(world_.users.percent(50) ? 100ms : lull));
+    const std::size_t bursts = bursts_per_topic * workloads_.size();
+    for (std::size_t burst = 0; burst < bursts && !world_.failed(); ++burst) {
+      // The later acts of a burst come while the loops are still busy with the first.
+      Workload& workload = *workloads_[world_.users.below(workloads_.size())];
+      for (std::size_t acts = 1 + world_.users.below(4); acts > 0; --acts) {
+        workload.act();
+        world_.run_for(world_.users.up_to(60ms));
+      }
+      if (world_.users.percent(20)) world_.collect_garbage();
+      disturb();
+      world_.run_for(world_.users.up_to(world_.paced(10s)) / static_cast<int>(workloads_.size()));
     }
   }
 
