@@ -154,7 +154,8 @@ class Simulation {
       options.election = ElectionOptions{.identity = peer->name,
                                          .lease_duration = world_.paced(20s),
                                          .renew_deadline = world_.paced(15s),
-                                         .retry_period = world_.paced(5s)};
+                                         .retry_period = world_.paced(5s),
+                                         .shards = plan_.shards};
     }
     return options;
   }
@@ -202,6 +203,7 @@ Plan random_plan(std::uint32_t seed) {
   }
   if (dice.percent(30)) plan.replicas = 2;
   if (dice.percent(10)) plan.pace = 10;
+  if (plan.replicas > 1 && dice.percent(40)) plan.shards = 3;
   return plan;
 }
 

@@ -31,6 +31,7 @@ struct Plan {
   PerFault odds;  ///< In percent, of each occasion on which the fault could strike.
   std::optional<std::size_t> crash_after_write;  ///< Counting from 1.
   std::size_t replicas = 1;                      ///< More than one elect a leader.
+  std::size_t shards = 1;
   int pace = 1;  ///< Stretches every period and delay. At 10, watches last as long as by default.
 };
 
