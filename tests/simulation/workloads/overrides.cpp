@@ -51,8 +51,12 @@ class OverrideWorkload final : public Workload {
         continue;
       }
       world_.require(history.size() <= history_limit, "a new snapshot never passes the limit", key);
-      world_.require(history.size() < 2 || spec_in(history.back()) != spec_in(*(history.end() - 2)),
-                     "a new snapshot never repeats the last", key);
+      const auto is_repeated = [&](const Object& earlier) {
+        return index_of(earlier) + 1 == index_of(write.result) &&
+               spec_in(earlier) == spec_in(write.result);
+      };
+      world_.require(std::ranges::none_of(history, is_repeated),
+                     "a new snapshot never repeats the one before", key);
     }
   }
 
@@ -86,6 +90,9 @@ class OverrideWorkload final : public Workload {
   static std::ptrdiff_t count_latest(const History& history) {
     return std::ranges::count_if(history, is_latest);
   }
+  static int index_of(const Object& snapshot) {
+    return std::stoi(std::string{string_at(snapshot.json, label_at(overrides::index_label))});
+  }
   static const Json& spec_in(const Object& snapshot) {
     return snapshot.json.at("spec").at("overrideSpec");
   }
@@ -99,9 +106,7 @@ class OverrideWorkload final : public Workload {
       if (string_at(snapshot.json, label_at(overrides::parent_label)) != parent.name) continue;
       history.push_back(std::move(snapshot));
     }
-    std::ranges::sort(history, {}, [](const Object& snapshot) {
-      return std::stoi(std::string{string_at(snapshot.json, label_at(overrides::index_label))});
-    });
+    std::ranges::sort(history, {}, index_of);
     return history;
   }
 
