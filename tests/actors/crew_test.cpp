@@ -19,11 +19,22 @@ TEST_CASE("threads are added under load, and rest once it has passed", "[crew]")
   CHECK(staffing.wanted({.threads = 1, .cpus = 0.9}, now) == 2);
   CHECK(staffing.wanted({.threads = 2, .cpus = 1.9}, now) == 4);
   CHECK(staffing.wanted({.threads = 4, .cpus = 3.9}, now) == 6);
-  CHECK(staffing.wanted({.threads = 6, .cpus = 3.9}, now += 5s) == 6);
-  CHECK(staffing.wanted({.threads = 6, .cpus = 0}, now += 500ms) == 6);
-  CHECK(staffing.wanted({.threads = 6, .cpus = 1}, now += 500ms) == 5);
-  CHECK(staffing.wanted({.threads = 2, .cpus = 1}, now += 5s) == 2);
+  CHECK(staffing.wanted({.threads = 6, .cpus = 4.5}, now += 5s) == 6);
+  CHECK(staffing.wanted({.threads = 6, .cpus = 0}, now += 100ms) == 6);
+  CHECK(staffing.wanted({.threads = 6, .cpus = 1}, now += 200ms) == 5);
+  CHECK(staffing.wanted({.threads = 2, .cpus = 1.5}, now += 5s) == 2);
   CHECK(staffing.wanted({.threads = 2, .cpus = 0.3}, now += 5s) == 1);
+  CHECK(staffing.wanted({.threads = 1, .cpus = 1}, now += 100ms) == 2);
+}
+
+TEST_CASE("a thread that does not help is tried again only later", "[crew]") {
+  Staffing staffing{8};
+  TimePoint now{1h};
+  CHECK(staffing.wanted({.threads = 1, .cpus = 1}, now) == 2);
+  CHECK(staffing.wanted({.threads = 2, .cpus = 1.2}, now += 200ms) == 2);
+  CHECK(staffing.wanted({.threads = 2, .cpus = 1.2}, now += 100ms) == 1);
+  CHECK(staffing.wanted({.threads = 1, .cpus = 1}, now += 2s) == 1);
+  CHECK(staffing.wanted({.threads = 1, .cpus = 1}, now += 1s) == 2);
 }
 
 TEST_CASE("threads added for a stall stay though they use no CPU", "[crew]") {

@@ -5,24 +5,27 @@
 namespace keelson::detail {
 namespace {
 
-constexpr double busy_share = 0.8;
-constexpr double easy_share = 0.6;
-constexpr std::chrono::seconds kept_after_load{1};
-/// A blocked thread uses no CPU, so the only way to learn that it is still blocked is to stall
-/// again.
+/// Threads that are this busy are joined by as many again.
+constexpr double full_share = 0.85;
+/// Passing work between threads costs about a third of it, so threads less busy than this get no
+/// more done than fewer would. That is so when one actor, such as a watcher, is the bottleneck.
+constexpr double useful_share = 2.0 / 3;
+constexpr std::chrono::milliseconds kept_on_trial{250};
+constexpr std::chrono::seconds between_trials{3};
+/// A blocked thread uses no CPU, so only another stall could tell that it is still blocked.
 constexpr std::chrono::seconds kept_after_stall{30};
 
 }  // namespace
 
 std::size_t Staffing::wanted(const Load& load, TimePoint now) {
   const auto threads = static_cast<double>(load.threads);
-  if (load.stalled) {
-    keep_until_ = now + kept_after_stall;
-  } else if (load.cpus > easy_share * std::max(threads - 1, 1.0)) {
-    keep_until_ = std::max(keep_until_, now + kept_after_load);
-  }
-  if (load.stalled || load.cpus > busy_share * threads) return std::min(most_, load.threads * 2);
-  return now < keep_until_ || load.threads == 1 ? load.threads : load.threads - 1;
+  const bool grow = load.stalled || (load.cpus > full_share * threads && now >= next_trial_);
+  if (load.stalled) keep_until_ = now + kept_after_stall;
+  if (load.cpus > useful_share * threads) keep_until_ = std::max(keep_until_, now + kept_on_trial);
+  if (grow) return std::min(most_, load.threads * 2);
+  if (load.threads == 1 || now < keep_until_) return load.threads;
+  if (load.cpus > full_share * (threads - 1)) next_trial_ = now + between_trials;
+  return load.threads - 1;
 }
 
 }  // namespace keelson::detail

@@ -22,6 +22,7 @@ class Staffing {
  private:
   std::size_t most_;
   TimePoint keep_until_;
+  TimePoint next_trial_;
 };
 
 }  // namespace keelson::detail
