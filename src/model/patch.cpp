@@ -20,13 +20,13 @@ Patch metadata_patch(std::string_view member, const StringMap& values) {
 /// Collects the operations of one diff.
 class Differ {
  public:
-  void compare(const std::string& path, const Json& before, const Json& after) {
+  void compare(const Json& before, const Json& after) {
     if (before.is_object() && after.is_object()) {
-      compare_members(path, before.get_object(), after.get_object());
+      compare_members(before.get_object(), after.get_object());
     } else if (before.is_array() && after.is_array()) {
-      compare_elements(path, before.get_array(), after.get_array());
+      compare_elements(before.get_array(), after.get_array());
     } else if (!same_value(before, after)) {
-      emit("replace", path)["value"] = after;
+      emit("replace", path_)["value"] = after;
     }
   }
 
@@ -40,22 +40,29 @@ class Differ {
     return added;
   }
 
-  void compare_members(const std::string& path, const JsonObject& before, const JsonObject& after) {
-    const auto path_of = [&](std::string_view name) { return path + '/' + escape_pointer(name); };
+  void compare_under(const std::string& segment, const Json& before, const Json& after) {
+    const std::size_t parent = path_.size();
+    path_.append("/").append(segment);
+    compare(before, after);
+    path_.resize(parent);
+  }
+
+  void compare_members(const JsonObject& before, const JsonObject& after) {
+    const auto path_of = [&](std::string_view name) { return path_ + '/' + escape_pointer(name); };
     for (const auto& member : before) {
       if (!after.contains(member.key())) emit("remove", path_of(member.key()));
     }
     for (const auto& member : after) {
       if (const Json* old = before.if_contains(member.key())) {
-        compare(path_of(member.key()), *old, member.value());
+        compare_under(escape_pointer(member.key()), *old, member.value());
       } else {
         emit("add", path_of(member.key()))["value"] = member.value();
       }
     }
   }
 
-  void compare_elements(const std::string& path, const JsonArray& before, const JsonArray& after) {
-    const auto path_of = [&](std::size_t index) { return path + '/' + std::to_string(index); };
+  void compare_elements(const JsonArray& before, const JsonArray& after) {
+    const auto path_of = [&](std::size_t index) { return path_ + '/' + std::to_string(index); };
     // Setting the common tail aside makes one insertion or removal one operation.
     std::size_t old_end = before.size();
     std::size_t new_end = after.size();
@@ -66,7 +73,7 @@ class Differ {
     }
     const std::size_t shared = std::min(old_end, new_end);
     for (std::size_t index = 0; index < shared; ++index) {
-      compare(path_of(index), before[index], after[index]);
+      compare_under(std::to_string(index), before[index], after[index]);
     }
     for (std::size_t index = old_end; index > shared; --index) emit("remove", path_of(index - 1));
     for (std::size_t index = shared; index < new_end; ++index) {
@@ -74,6 +81,8 @@ class Differ {
     }
   }
 
+  std::string
+      path_;  // Copied only for a difference, or a long name would cost time for each value.
   JsonArray operations_;
 };
 
@@ -91,6 +100,10 @@ Patch Patch::annotations(const Annotations& annotations) {
 
 Patch Patch::if_version(std::string_view resource_version) const {
   Patch guarded = *this;
+  if (resource_version.empty()) {
+    guarded.flaw = {Errc::bad_input, "if_version was given an empty version, which guards nothing"};
+    return guarded;
+  }
   if (JsonArray* operations = guarded.body.if_array()) {
     // A failed `test` is a 422 like any other, whereas a stale version in the result is a 409.
     JsonObject guard;
@@ -106,7 +119,7 @@ Patch Patch::if_version(std::string_view resource_version) const {
 
 JsonArray diff_operations(const Json& before, const Json& after) {
   Differ differ;
-  differ.compare("", before, after);
+  differ.compare(before, after);
   return differ.release();
 }
 

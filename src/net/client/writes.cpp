@@ -150,6 +150,7 @@ ReplyText apply_object(WritePath path, Object wanted, WriteOptions options) {
 }
 
 ReplyText patch_object(WritePath path, Kind kind, Key key, Patch change, WriteOptions options) {
+  if (change.flaw) co_return change.flaw->during("patching " + kind.name + ' ' + key.text());
   auto target = co_await path.core->locate(std::move(kind), std::move(key), options.subresource);
   if (!target) co_return target.error();
   co_return co_await path.send(

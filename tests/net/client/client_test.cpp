@@ -18,6 +18,18 @@ TEST_CASE("a name that would address something else is never sent", "[client]") 
   CHECK(rig.server.count({.resource = "configmaps"}) == 0);
 }
 
+TEST_CASE("a patch whose version guard is empty is never sent", "[client]") {
+  Rig rig;
+  rig.server.put(a_map("kept"));
+  for (const Patch& patch : {Patch::labels({{"a", "b"}}), Patch::json({})}) {
+    const Error error = error_of(
+        rig.runner.run(rig.client().patch<ConfigMap>({"default", "kept"}, patch.if_version(""))));
+    CHECK(error.code == Errc::bad_input);
+    CHECK(contains(error.text(), "patching ConfigMap default/kept: if_version"));
+  }
+  CHECK(rig.server.count({.resource = "configmaps"}) == 0);
+}
+
 TEST_CASE("a refusal is a value with the server's words and what was being done", "[client]") {
   Rig rig;
   rig.server.respond({.verb = "create"},
