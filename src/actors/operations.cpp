@@ -32,9 +32,10 @@ std::vector<HealthCheck> with_ping(std::vector<HealthCheck> checks) {
 Task<Result<void>> run_operations_server(std::string listen, Metrics metrics,
                                          std::function<ManagerStatus()> status, Logger log) {
   const Executor executor = co_await boost::asio::this_coro::executor;
-  const auto server = HttpServer::listen(
-      executor,
-      {.listen = std::move(listen), .max_body_bytes = 4096, .max_connections = 256, .log = log});
+  const auto server = HttpServer::listen(executor, {.listen = std::move(listen),
+                                                    .max_body_bytes = limits::probe_body_bytes,
+                                                    .max_connections = limits::probe_connections,
+                                                    .log = log});
   if (!server) co_return server.error().during("serving metrics and probes");
   log.debug("serving metrics and probes", {{"url", server->url()}});
   co_return co_await server->run([&](ServerRequest request) -> Task<Result<ServerResponse>> {

@@ -10,8 +10,8 @@ namespace {
 Task<Result<void>> serve_only_metrics(std::string listen, Context ctx) {
   const Executor executor = co_await boost::asio::this_coro::executor;
   const auto server = HttpServer::listen(executor, {.listen = std::move(listen),
-                                                    .max_body_bytes = 4096,
-                                                    .max_connections = 256,
+                                                    .max_body_bytes = limits::probe_body_bytes,
+                                                    .max_connections = limits::probe_connections,
                                                     .log = ctx.log()});
   if (!server) co_return server.error().during("http.metrics_listen");
   co_return co_await server->run([&ctx](ServerRequest request) -> Task<Result<ServerResponse>> {

@@ -8,8 +8,6 @@
 namespace keelson {
 namespace {
 
-/// An object and its former self at 3 MiB each, and the envelope.
-constexpr std::size_t max_review_bytes = std::size_t{7} << 20U;
 constexpr Duration review_grace = std::chrono::seconds{5};
 
 Task<Result<void>> serve_webhooks(Webhooks hooks, WebhookOptions options, Context ctx,
@@ -22,7 +20,7 @@ Task<Result<void>> serve_webhooks(Webhooks hooks, WebhookOptions options, Contex
                                                     .certificate = options.certificate,
                                                     .key = options.key,
                                                     .client_authority = options.client_authority,
-                                                    .max_body_bytes = max_review_bytes,
+                                                    .max_body_bytes = limits::review_bytes,
                                                     .shutdown_grace = review_grace,
                                                     .log = ctx.log(),
                                                     .metrics = ctx.metrics()});

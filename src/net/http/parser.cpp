@@ -1,4 +1,5 @@
 #include "net/http/parser.hpp"
+#include <keelson/text.hpp>
 #include "net/http/message.hpp"
 
 #include <boost/beast/http/basic_parser.hpp>
@@ -19,7 +20,7 @@ class BeastParser final : public MessageParser, private http::basic_parser<IsReq
   using Length = boost::optional<std::uint64_t>;
 
  public:
-  BeastParser(std::size_t max_header_bytes, bool skip_body) {
+  BeastParser(std::size_t max_header_bytes, bool skip_body) : max_header_bytes_(max_header_bytes) {
     this->header_limit(static_cast<std::uint32_t>(max_header_bytes));
     this->body_limit(std::numeric_limits<std::uint64_t>::max());
     this->skip(skip_body);
@@ -29,17 +30,22 @@ class BeastParser final : public MessageParser, private http::basic_parser<IsReq
   Result<std::size_t> feed(std::string_view bytes, std::string& body) override {
     body_ = &body;
     const bool had_head = has_head_;
+    // Beast counts each piece of a head by itself, so one that trickles in could be of any length.
+    const std::size_t room = max_header_bytes_ - head_bytes_;
+    if (!had_head) bytes = bytes.substr(0, room);
     std::size_t taken = 0;
     while (taken < bytes.size() && !this->is_done() && had_head == has_head_) {
       Code failed;
       taken += this->put(boost::asio::const_buffer{bytes.data(), bytes.size()} + taken, failed);
       if (failed == http::error::need_more) break;
-      if (failed) {
-        Error error{Errc::malformed, "not valid HTTP: " + failed.message()};
-        error.http_status = failed == http::error::header_limit ? 431 : 400;
-        return error;
-      }
+      if (failed == http::error::header_limit) return long_header();
+      if (failed) return refusal(400, "not valid HTTP: " + failed.message());
     }
+    if (!has_head_) head_bytes_ += taken;
+    // After the head, what is left over is the start of a chunk's header or of the trailers.
+    const bool overlong = had_head ? !this->is_done() && bytes.size() - taken >= max_header_bytes_
+                                   : !has_head_ && bytes.size() == room;
+    if (overlong) return long_header();
     if (has_head_ && !had_head) {
       head_.keep_alive = this->keep_alive();
       if (const auto length = this->content_length()) head_.content_length = *length;
@@ -53,6 +59,10 @@ class BeastParser final : public MessageParser, private http::basic_parser<IsReq
   [[nodiscard]] bool ends_at_close() const override { return has_head_ && this->need_eof(); }
 
  private:
+  [[nodiscard]] Error long_header() const {
+    return refusal(431, "the header is " + larger_than(max_header_bytes_));
+  }
+
   void on_request_impl(http::verb /*verb*/, Text method, Text target, int version,
                        Code& /*failed*/) override {
     head_.method = parse_method(method);
@@ -82,12 +92,20 @@ class BeastParser final : public MessageParser, private http::basic_parser<IsReq
   }
   void on_finish_impl(Code& /*failed*/) override {}
 
+  std::size_t max_header_bytes_;
+  std::size_t head_bytes_ = 0;
   MessageHead head_;
   bool has_head_ = false;
   std::string* body_ = nullptr;
 };
 
 }  // namespace
+
+Error refusal(int status, std::string why) {
+  Error error{Errc::malformed, std::move(why)};
+  error.http_status = status;
+  return error;
+}
 
 std::unique_ptr<MessageParser> MessageParser::create(Expect expect, std::size_t max_header_bytes) {
   if (expect == Expect::request)

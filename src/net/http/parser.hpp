@@ -20,6 +20,9 @@ struct MessageHead {
   bool keep_alive = false;
 };
 
+/// A `malformed` error, with `http_status` set to what a server should answer.
+[[nodiscard]] Error refusal(int status, std::string why);
+
 /// Parses one HTTP/1 message from bytes as they arrive. It does no I/O.
 class MessageParser {
  public:
@@ -35,7 +38,7 @@ class MessageParser {
   /// Takes what it can of `bytes`, appends any of the body to `body`, and says how much it took.
   /// The rest must be offered again. It pauses once at the end of the head.
   ///
-  /// Errors: `malformed`, with `http_status` set to what a server should answer.
+  /// Errors: a `refusal`.
   [[nodiscard]] virtual Result<std::size_t> feed(std::string_view bytes, std::string& body) = 0;
 
   [[nodiscard]] virtual bool has_head() const = 0;

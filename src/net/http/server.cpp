@@ -19,7 +19,7 @@ namespace {
 
 using Acceptor = asio::ip::tcp::acceptor;
 
-/// Such as running out of descriptors, which only waiting can cure.
+/// Such as running out of descriptors, which only a connection's end can cure.
 constexpr Duration pause_after_accept_error = std::chrono::milliseconds{250};
 
 /// Throws `boost::system::system_error`.
@@ -84,16 +84,28 @@ struct HttpServer::State {
     return {};
   }
 
+  Task<Result<void>> wait_for_room() const {
+    const Gate& room = service->connections.room();
+    while (!room.is_open()) {
+      service->newcomer_waits = true;
+      auto waited = co_await room.wait_for(service->crowd.make_room());
+      service->newcomer_waits = false;
+      if (waited.is(Errc::cancelled)) co_return waited;
+    }
+    co_return Result<void>{};
+  }
+
   Task<void> accept_until_cancelled(TaskGroup connections) {
-    while (co_await service->connections.room().wait()) {
-      if (co_await is_cancelled()) break;
+    while (!co_await is_cancelled()) {
       boost::system::error_code failed;
       co_await acceptor.async_wait(Acceptor::wait_read,
                                    asio::redirect_error(asio::use_awaitable, failed));
       if (failed == asio::error::operation_aborted) break;
+      if (!co_await wait_for_room()) break;
       if (const auto accepted = accept_into(connections); !accepted) {
         service->options.log.warning("cannot accept a connection",
                                      {{"error", accepted.error().text()}});
+        service->crowd.make_room();
         std::ignore = co_await sleep_for(pause_after_accept_error);
       }
     }

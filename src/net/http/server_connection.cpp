@@ -1,7 +1,8 @@
 #include "net/http/server_connection.hpp"
+#include <keelson/text.hpp>
 #include "net/coroutine.hpp"
 #include "net/http/message.hpp"
-#include "net/http/parser.hpp"
+#include "net/http/server_request_reader.hpp"
 
 #include <fmt/format.h>
 #include <boost/asio/this_coro.hpp>
@@ -12,23 +13,6 @@ namespace {
 /// How long a refused client gets to stop sending. Closing sooner could lose it the answer.
 constexpr Duration linger_limit = std::chrono::seconds{2};
 
-Error refusal(int status, std::string why) {
-  Error error{Errc::malformed, std::move(why)};
-  error.http_status = status;
-  return error;
-}
-
-Result<void> check_head(const MessageHead& head) {
-  if (!head.method) return refusal(501, "unknown method");
-  // Beast would take any other coding to mean no body, and the body for the next request.
-  for (const auto& [name, value] : head.headers) {
-    if (same_ignoring_case(name, "Transfer-Encoding") && !same_ignoring_case(value, "chunked")) {
-      return refusal(501, "unknown transfer encoding");
-    }
-  }
-  return {};
-}
-
 class ServerConnection final : public BodyWriter {
  public:
   ServerConnection(Service& service, Socket socket, boost::asio::ip::address peer)
@@ -37,7 +21,8 @@ class ServerConnection final : public BodyWriter {
         peer_address_(peer.to_string()),
         peer_is_loopback_(peer.is_loopback()),
         connection_(std::move(socket)),
-        deadline_(service.watchdog, options_.io_timeout) {
+        deadline_(service.watchdog, options_.io_timeout),
+        seat_(service.crowd, connection_.descriptor()) {
     deadline_.guard(connection_.descriptor());
   }
 
@@ -52,11 +37,15 @@ class ServerConnection final : public BodyWriter {
       if (request.is(Errc::malformed)) co_return co_await refuse(request.error());
       if (!request) co_return request.error();
       const auto busy = service_.requests.enter();
-      deadline_.restart(Duration::max());
+      stop_waiting();
       auto response = co_await handle(std::move(*request));
+      seat_.release_body();
       if (response.hang_up) co_return Result<void>{};
       if (auto sent = co_await respond(std::move(response)); !sent) co_return sent;
-      deadline_.restart(options_.idle_timeout);
+      wait_for_client(options_.idle_timeout);
+      // A long pipeline of requests must not keep the thread to itself.
+      if (connection_.buffered().empty()) continue;
+      if (auto resumed = co_await yield(); !resumed) co_return resumed;
     }
     connection_.finish_sending();
     co_return Result<void>{};
@@ -67,46 +56,47 @@ class ServerConnection final : public BodyWriter {
   }
 
  private:
+  void wait_for_client(Duration timeout) {
+    deadline_.restart(timeout);
+    seat_.start_waiting();
+  }
+
+  void stop_waiting() {
+    deadline_.restart(Duration::max());
+    seat_.stop_waiting();
+  }
+
   Task<Result<ServerRequest>> read_request() {
     head_only_ = false;
     if (connection_.buffered().empty()) {
       if (auto filled = co_await connection_.fill(); !filled) co_return filled.error();
     }
-    deadline_.restart(options_.io_timeout);
-    const auto parser =
-        MessageParser::create(MessageParser::Expect::request,
-                              std::min(options_.max_header_bytes, Connection::buffer_bytes));
-    MessageHead& head = parser->head();
-    std::string body;
-    for (;;) {
-      const bool had_head = parser->has_head();
-      const auto taken = parser->feed(connection_.buffered(), body);
+    wait_for_client(options_.io_timeout);
+    RequestReader reader{std::min(options_.max_header_bytes, Connection::buffer_bytes),
+                         options_.max_body_bytes};
+    while (!reader.done()) {
+      const auto taken = reader.feed(connection_.buffered());
       if (!taken) co_return taken.error();
       connection_.consume(*taken);
-      if (head.content_length.value_or(body.size()) > options_.max_body_bytes) {
-        co_return refusal(413, fmt::format("the body is over {} bytes", options_.max_body_bytes));
+      if (!seat_.hold(reader.body_bytes())) {
+        co_return refusal(503, "the bodies now being read are together " +
+                                   larger_than(options_.max_held_body_bytes));
       }
-      if (parser->has_head() && !had_head) {
-        auto accepted = check_head(head);
-        if (accepted && !head.http_1_0 && find_header(head.headers, "Expect")) {
-          accepted = co_await connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
-        }
-        if (!accepted) co_return accepted.error();
-        continue;
+      Result<void> moved;
+      if (reader.take_expectation()) {
+        moved = co_await connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
       }
-      if (parser->done()) break;
-      if (auto filled = co_await connection_.fill(); !filled) co_return filled.error();
+      if (moved && !reader.done()) moved = co_await connection_.fill();
+      if (!moved) co_return moved.error();
     }
-    keep_alive_ = head.keep_alive && !head.http_1_0;
-    chunked_ = !head.http_1_0;
-    head_only_ = head.method == Method::head;
-    co_return ServerRequest{.method = head.method.value_or(Method::get),
-                            .target = std::move(head.target),
-                            .headers = std::move(head.headers),
-                            .body = std::move(body),
-                            .peer_address = peer_address_,
-                            .peer_is_loopback = peer_is_loopback_,
-                            .client_name = client_name_};
+    keep_alive_ = reader.keeps_alive();
+    chunked_ = reader.understands_chunks();
+    ServerRequest request = reader.release();
+    head_only_ = request.method == Method::head;
+    request.peer_address = peer_address_;
+    request.peer_is_loopback = peer_is_loopback_;
+    request.client_name = client_name_;
+    co_return request;
   }
 
   Task<ServerResponse> handle(ServerRequest request) {
@@ -130,10 +120,10 @@ class ServerConnection final : public BodyWriter {
 
   Task<Result<void>> refuse(Error why) {
     keep_alive_ = false;
-    const int status = why.http_status != 0 ? why.http_status : 431;
-    auto outcome = co_await respond(ServerResponse::text(status, why.message + "\n"));
+    seat_.release_body();
+    auto outcome = co_await respond(ServerResponse::text(why.http_status, why.message + "\n"));
     connection_.finish_sending();
-    deadline_.restart(std::min(linger_limit, options_.io_timeout));
+    wait_for_client(std::min(linger_limit, options_.io_timeout));
     while (outcome && !deadline_.expired()) {
       connection_.consume(connection_.buffered().size());
       outcome = co_await connection_.fill();
@@ -155,7 +145,9 @@ class ServerConnection final : public BodyWriter {
 
   Task<Result<void>> respond(ServerResponse response) {
     const auto wish = find_header(response.headers, "Connection");
-    if (service_.stopping || (wish && same_ignoring_case(*wish, "close"))) keep_alive_ = false;
+    if (service_.stopping || service_.newcomer_waits ||
+        (wish && same_ignoring_case(*wish, "close")))
+      keep_alive_ = false;
     auto message = head_of(response);
     if (!message) {
       response = internal_error(message.error());
@@ -206,10 +198,10 @@ class ServerConnection final : public BodyWriter {
   }
 
   Task<Result<void>> send(std::string_view bytes) {
-    deadline_.restart(options_.io_timeout);
+    wait_for_client(options_.io_timeout);
     auto written = co_await connection_.write(bytes);
     if (!written) co_return deadline_.explain(written.error());
-    deadline_.restart(Duration::max());
+    stop_waiting();
     co_return written;
   }
 
@@ -219,7 +211,9 @@ class ServerConnection final : public BodyWriter {
   bool peer_is_loopback_;
   std::string client_name_;
   Connection connection_;
-  Deadline deadline_;  // After the connection, so that it lets go of the descriptor first.
+  // After the connection, so that they let go of its descriptor first.
+  Deadline deadline_;
+  Crowd::Seat seat_;
 
   std::string path_;
   std::string chunk_;

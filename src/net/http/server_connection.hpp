@@ -2,6 +2,7 @@
 #include <keelson/http_server.hpp>
 #include <keelson/sync.hpp>
 #include "net/http/connection.hpp"
+#include "net/http/server_crowd.hpp"
 #include "net/http/serving_certificate.hpp"
 
 #include <atomic>
@@ -41,7 +42,9 @@ struct Service {
   Service(const Executor& executor, HttpServerOptions settings)
       : options(std::move(settings)),
         watchdog(std::make_shared<Watchdog>(executor)),
-        connections(options.max_connections) {}
+        connections(options.max_connections),
+        crowd(options.crowded_timeout,
+              std::max(options.max_held_body_bytes, options.max_body_bytes)) {}
 
   HttpServerOptions options;
   HttpHandler handler;
@@ -49,6 +52,8 @@ struct Service {
   std::shared_ptr<Watchdog> watchdog;
   Occupancy connections;
   Occupancy requests{1};
+  Crowd crowd;
+  std::atomic<bool> newcomer_waits = false;  ///< No connection is kept alive meanwhile.
   std::atomic<bool> stopping = false;
 };
 

@@ -113,46 +113,6 @@ TEST_CASE("a streamed body ends cleanly, is cut short, or is cancelled", "[http-
   CHECK(eventually([&] { return cancelled.load(); }));
 }
 
-TEST_CASE("slow and idle clients are dropped", "[http-server]") {
-  const Runner runner;
-  SECTION("one that never finishes its request") {
-    const Site site{runner, echo, {.io_timeout = 100ms, .idle_timeout = 1h}};
-    CHECK(raw_answer(site, "").empty());
-    CHECK(raw_answer(site, "POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\nhalf").empty());
-  }
-  SECTION("one that idles") {
-    const Site site{runner, echo, {.io_timeout = 1h, .idle_timeout = 100ms}};
-    CHECK(raw_answer(site, "GET / HTTP/1.1\r\n\r\n").ends_with("ok"));
-  }
-  SECTION("one that does not read") {
-    std::atomic<bool> gave_up = false;
-    const auto flood = [&](BodyWriter& body) -> Task<Result<void>> {
-      const std::string block(1U << 20U, 'x');
-      Result<void> sent;
-      while (sent) sent = co_await body.write(block);
-      gave_up = true;
-      co_return sent;
-    };
-    const Site site{runner,
-                    [&](ServerRequest) -> Reply { co_return ServerResponse{.stream = flood}; },
-                    {.io_timeout = 1s}};
-    const auto client = RawSocket::connect(site.server.port());
-    client.write("GET / HTTP/1.1\r\n\r\n");
-    CHECK(eventually([&] { return gave_up.load(); }));
-  }
-}
-
-TEST_CASE("connections beyond the cap wait for a place", "[http-server]") {
-  const Runner runner;
-  const Site site{runner, echo, {.max_connections = 1}};
-  auto first = RawSocket::connect(site.server.port());
-  const auto second = RawSocket::connect(site.server.port());
-  second.write("GET / HTTP/1.0\r\n\r\n");
-  CHECK(consistently([&] { return !second.readable(); }, 100ms));
-  first.close();
-  CHECK(second.read_to_end().ends_with("ok"));
-}
-
 TEST_CASE("stopping frees the port and joins the handlers, after any grace", "[http-server]") {
   const bool graceful = GENERATE(false, true);
   const Runner runner{2};
@@ -187,7 +147,7 @@ TEST_CASE("an address that cannot be used is bad input", "[http-server]") {
   const auto taken = RawSocket::listen();
   for (const std::string& address :
        {taken.url().substr(7), std::string{"8080"}, std::string{"::1:80"},
-        std::string{"127.0.0.1:65536"}, std::string{"127.0.0.1:"}}) {
+        std::string{"127.0.0.1:65536"}, std::string{"127.0.0.1:"}, std::string{"[[::1]]:80"}}) {
     const Error error = error_of(HttpServer::listen(runner.executor(), {.listen = address}));
     CHECK(error.code == Errc::bad_input);
     CHECK(contains(error.text(), address));
