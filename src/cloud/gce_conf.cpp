@@ -126,7 +126,7 @@ Result<GceConf> parse_gce_conf(std::string_view text, std::string_view name) {
 }
 
 Result<GceConf> read_gce_conf(const std::filesystem::path& file) {
-  const auto text = read_text_file(file);
+  const auto text = read_text_file(file, limits::config_bytes);
   if (!text) return text.error();
   return parse_gce_conf(*text, file.string());
 }

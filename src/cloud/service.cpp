@@ -86,7 +86,7 @@ Service::Service(ClusterConfig config, Tokens tokens, const Environment& environ
   state_->given = environment.transport;
   state_->options = {.user_agent = fmt::format("gcp-controller-manager keelson/{}", version()),
                      .max_connections = 32,
-                     .max_body_bytes = std::size_t{16} << 20U,
+                     .max_body_bytes = limits::cloud_reply_bytes,
                      .log = environment.log};
 }
 

@@ -116,7 +116,7 @@ const Scan& EntryMaker::scan(JsonPicker& picker, Frame frame) {
            .uid = unquote(picker[pick::uid], unescaped_[2]),
            .resource_version = unquote(picker[pick::version], unescaped_[3])};
   if (frame.oversized) {
-    scan_.problem = fmt::format("larger than {} bytes", frame.text.size());
+    scan_.problem = larger_than(frame.text.size());
   } else if (!valid) {
     scan_.problem = valid.error().message;
   }

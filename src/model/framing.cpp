@@ -7,7 +7,6 @@ namespace keelson::detail {
 namespace {
 
 constexpr std::size_t kept_frame_bytes = std::size_t{256} << 10U;
-constexpr std::size_t envelope_bytes = std::size_t{1} << 20U;
 
 bool ends_with_items_key(std::string_view text) {
   text = trim(text);
@@ -52,7 +51,7 @@ void ListFramer::read_envelope(char letter) {
     place_ = Place::between_items;
   }
   outer_.step(letter);
-  if (envelope_.size() < envelope_bytes) envelope_ += letter;
+  if (envelope_.size() <= limits::list_envelope_bytes) envelope_ += letter;
 }
 
 std::optional<Frame> ListFramer::next() {
@@ -86,6 +85,10 @@ std::optional<Frame> ListFramer::next() {
 }
 
 Result<ListPage> ListFramer::finish() const {
+  if (envelope_.size() > limits::list_envelope_bytes) {
+    return Error{Errc::malformed,
+                 "the list, less its items, is " + larger_than(limits::list_envelope_bytes)};
+  }
   const auto list = parse_json(envelope_);
   if (!list) return list.error().during("reading a list");
   // Taking some other reply for an empty list would delete everything from a cache.

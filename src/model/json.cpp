@@ -7,13 +7,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 namespace keelson {
 namespace {
 
-/// Builds a value as Boost.JSON's own parser does, but converts doubles from their literal text:
-/// Boost 1.81 misrounds about one in twelve.
+/// Builds a value as Boost.JSON's own parser does, but with better doubles.
 class BuildingHandler : public detail::DiscardingHandler {
  public:
   explicit BuildingHandler(boost::json::storage_ptr storage) { stack_.reset(std::move(storage)); }
@@ -29,9 +27,8 @@ class BuildingHandler : public detail::DiscardingHandler {
   bool on_uint64(std::uint64_t number, Text, Code&) { return stack_.push_uint64(number), true; }
   bool on_bool(bool flag, Code&) { return stack_.push_bool(flag), true; }
   bool on_null(Code&) { return stack_.push_null(), true; }
-  bool on_double(double number, Text literal, Code&) {
-    // Out of range leaves Boost's own answer, zero or infinity, in place.
-    std::from_chars(literal.data(), literal.data() + literal.size(), number);
+  bool on_double(double number, Text literal, Code& failure) {
+    if (!detail::read_double(number, literal, failure)) return false;
     return stack_.push_double(number), true;
   }
 
@@ -53,6 +50,10 @@ Result<Json> parse_json(std::string_view text, boost::json::storage_ptr storage)
   boost::json::basic_parser<BuildingHandler> parser{detail::parse_options(), std::move(storage)};
   boost::system::error_code failure;
   const std::size_t used = parser.write_some(false, text.data(), text.size(), failure);
+  if (failure == boost::json::error::too_deep) {
+    return syntax_error(text, used,
+                        fmt::format("nested deeper than {} levels", limits::json_depth));
+  }
   if (failure) return syntax_error(text, used, failure.message());
   if (used < text.size()) return syntax_error(text, used, "text after the document");
   return parser.handler().release();

@@ -3,11 +3,23 @@
 
 #include <boost/json/basic_parser_impl.hpp>
 
+#include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <string_view>
 
 namespace keelson::detail {
+
+/// Corrects `number` from its literal text: Boost 1.81 misrounds about one double in twelve. It
+/// also reads 1e999 as infinity, which could not be written back as JSON.
+inline bool read_double(double& number, std::string_view literal,
+                        boost::system::error_code& failure) {
+  // Out of range leaves Boost's own answer, zero or infinity, in place.
+  std::from_chars(literal.data(), literal.data() + literal.size(), number);
+  if (!std::isfinite(number)) failure = boost::json::error::exponent_overflow;
+  return std::isfinite(number);
+}
 
 /// A Boost.JSON handler that keeps nothing, so that parsing only validates. Others derive from it.
 struct DiscardingHandler {
@@ -32,7 +44,9 @@ struct DiscardingHandler {
   static bool on_number_part(Text, Code&) { return true; }
   static bool on_int64(std::int64_t, Text, Code&) { return true; }
   static bool on_uint64(std::uint64_t, Text, Code&) { return true; }
-  static bool on_double(double, Text, Code&) { return true; }
+  static bool on_double(double number, Text literal, Code& failure) {
+    return read_double(number, literal, failure);
+  }
   static bool on_bool(bool, Code&) { return true; }
   static bool on_null(Code&) { return true; }
   static bool on_comment_part(Text, Code&) { return true; }

@@ -151,7 +151,7 @@ Result<void> JsonPicker::pick(std::string_view text) {
   walk_->rest = text;
   walk_->picked = picked_.data();
   walk_->problem.reset();
-  const bool whole = walk_->value(&walk_->root) && trim(walk_->rest).empty();
+  const bool whole = walk_->value(&walk_->root) && std::ranges::all_of(walk_->rest, is_json_space);
   if (whole && !walk_->problem) return {};
   return Error{Errc::malformed, walk_->problem.value_or("invalid JSON: syntax error")};
 }

@@ -19,36 +19,51 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view stdin_name = "<stdin>";
 
-/// Adds `value`, or its items if it is a List.
-void add_manifest(Manifests& into, Json value, const std::string& origin) {
-  const std::string kind{string_at(value, "/kind")};
-  if (kind.empty()) {
-    into.notes.push_back(origin + ": skipped, since it has no kind");
-    return;
-  }
-  Json* items = kind.ends_with("List") ? value.get_object().if_contains("items") : nullptr;
-  if (items != nullptr && items->is_null()) return;
-  if (items == nullptr || !items->is_array()) {
-    into.items.push_back({.object = {std::move(value)}, .origin = origin});
-    return;
-  }
-  std::size_t number = 0;
-  for (Json& item : items->get_array()) {
-    // The items of a PodList need not say that they are Pods.
-    if (item.is_object() && !item.get_object().contains("kind")) {
-      item.get_object().emplace("kind", std::string_view{kind}.substr(0, kind.rfind("List")));
-      item.get_object().emplace("apiVersion", string_at(value, "/apiVersion"));
+/// Unwraps one document. The items of Lists inside a List are numbered on with its own.
+class Unwrapper {
+ public:
+  Unwrapper(Manifests& into, std::string origin) : into_(into), origin_(std::move(origin)) {}
+
+  void add(Json value) {
+    const std::string kind{string_at(value, "/kind")};
+    if (kind.empty()) return into_.notes.push_back(origin() + ": skipped, since it has no kind");
+    Json* items = kind.ends_with("List") ? value.get_object().if_contains("items") : nullptr;
+    if (items != nullptr && items->is_null()) return;
+    if (items == nullptr || !items->is_array()) {
+      return into_.items.push_back({.object = {std::move(value)}, .origin = origin()});
     }
-    add_manifest(into, std::move(item), fmt::format("{} item {}", origin, ++number));
+    // No real kind or version is so long, and each item may get a copy.
+    constexpr std::size_t longest_name = 320;
+    const auto item_kind =
+        std::string_view{kind}.substr(0, std::min(kind.size() - 4, longest_name));
+    const auto api_version = string_at(value, "/apiVersion").substr(0, longest_name);
+    for (Json& item : items->get_array()) {
+      // The items of a PodList need not say that they are Pods.
+      if (item.is_object() && !item.get_object().contains("kind")) {
+        item.get_object().emplace("kind", item_kind);
+        item.get_object().emplace("apiVersion", api_version);
+      }
+      ++item_number_;
+      add(std::move(item));
+    }
   }
-}
+
+ private:
+  [[nodiscard]] std::string origin() const {
+    return item_number_ == 0 ? origin_ : fmt::format("{} item {}", origin_, item_number_);
+  }
+
+  Manifests& into_;
+  std::string origin_;
+  std::size_t item_number_ = 0;
+};
 
 Result<void> add_manifests(Manifests& into, std::string_view text, std::string_view source) {
   auto documents = parse_yaml_documents(text, source);
   if (!documents) return documents.error();
   for (YamlDocument& document : *documents) {
-    add_manifest(into, std::move(document.value),
-                 fmt::format("{}:{} (document {})", source, document.line, document.number));
+    Unwrapper{into, fmt::format("{}:{} (document {})", source, document.line, document.number)}.add(
+        std::move(document.value));
   }
   return {};
 }
@@ -62,7 +77,7 @@ Result<std::string> read_standard_input() {
       return Error{Errc::bad_input, std::generic_category().message(errno)};
     }
     if (bytes.size() > limits::yaml_bytes) {
-      return Error{Errc::bad_input, fmt::format("larger than {} bytes", limits::yaml_bytes)};
+      return Error{Errc::bad_input, larger_than(limits::yaml_bytes)};
     }
   }
   return decode_text(std::move(bytes));

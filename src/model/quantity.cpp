@@ -90,6 +90,9 @@ void round_digits_up(std::string& digits, std::int64_t& exponent, std::int64_t f
 Quantity::Quantity(std::int64_t units) : Quantity(*parse(std::to_string(units))) {}
 
 Result<Quantity> Quantity::parse(std::string_view text) {
+  if (text.size() > limits::quantity_bytes) {
+    return Error{Errc::malformed, "the quantity's text is " + larger_than(limits::quantity_bytes)};
+  }
   Quantity parsed;
   parsed.text_ = text;
   parsed.negative_ = take_minus(text);

@@ -1,4 +1,5 @@
 #include <keelson/selector.hpp>
+#include <keelson/text.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -144,6 +145,9 @@ std::string requirement_text(const SelectorRequirement& requirement) {
 }  // namespace
 
 Result<LabelSelector> LabelSelector::parse(std::string_view text) {
+  if (text.size() > limits::selector_bytes) {
+    return Error{Errc::bad_input, "the label selector is " + larger_than(limits::selector_bytes)};
+  }
   return SelectorParser{text}.parse();
 }
 

@@ -71,8 +71,13 @@ Result<WallTime> parse_time(std::string_view text) {
   }
   if (rest == "Z") return time;
   if (!has_shape(rest, "+00:00") && !has_shape(rest, "-00:00")) return wrong();
+  if (number_in(rest, 1, 2) > 23 || number_in(rest, 4, 2) > 59) return wrong();
   const auto offset = chrono::hours{number_in(rest, 1, 2)} + chrono::minutes{number_in(rest, 4, 2)};
-  return rest[0] == '+' ? time - offset : time + offset;
+  time += rest[0] == '+' ? -offset : offset;
+  // In UTC too, the year must be one that can be written.
+  const chrono::year year = chrono::year_month_day{chrono::floor<chrono::days>(time)}.year();
+  if (year < chrono::year{0} || year > chrono::year{9999}) return wrong();
+  return time;
 }
 
 Result<Duration> parse_duration(std::string_view text) {

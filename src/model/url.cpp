@@ -6,7 +6,6 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/url_view.hpp>
 
-#include <algorithm>
 #include <charconv>
 
 namespace keelson {
@@ -23,6 +22,13 @@ std::string with_host_as_name(std::string_view text) {
   const std::size_t host = at_sign == std::string::npos ? slashes + 3 : at_sign + 1;
   if (url[host] >= '0' && url[host] <= '9') url.insert(host, "%3");
   return url;
+}
+
+/// An escape must not bring in what would end the host once it is written out again.
+bool is_plain_host_name(std::string_view host) {
+  return host.find_first_not_of(
+             "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+             "-._~!$&'()*+,;=") == std::string_view::npos;
 }
 
 }  // namespace
@@ -42,7 +48,8 @@ Result<Url> Url::parse(std::string_view text) {
     url.port = 0;
     std::from_chars(digits.data(), digits.data() + digits.size(), *url.port);
   }
-  const bool plain = std::ranges::all_of(url.host, [](char c) { return c > ' ' && c < 0x7f; });
+  const bool plain =
+      parts->host_type() == boost::urls::host_type::ipv6 || is_plain_host_name(url.host);
   // It also reads "host::1" as a host and a path with no slash.
   const bool rooted = url.path.empty() || url.path.starts_with('/');
   if (url.host.empty() || url.port == 0 || !plain || !rooted) {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <new>
 #include <utility>
@@ -53,6 +54,39 @@ bool is_document_separator(std::string_view line) {
   return rest.empty() || rest.starts_with('#');
 }
 
+/// Where a %TAG directive starts. kubectl cannot read one either, and libyaml's time grows with the
+/// square of their number.
+std::size_t find_tag_directive(std::string_view text) {
+  constexpr std::string_view directive = "%TAG";
+  constexpr std::array line_starts{"\n", "\r", "\xC2\x85", "\xE2\x80\xA8", "\xE2\x80\xA9"};
+  std::size_t at = text.find(directive);
+  for (; at != std::string_view::npos; at = text.find(directive, at + 1)) {
+    const auto follows = [&](const char* start) { return text.substr(0, at).ends_with(start); };
+    if (at == 0 || std::ranges::any_of(line_starts, follows)) break;
+  }
+  return at;
+}
+
+/// Finds where a JSON document ends, and gives up on one that has too many values.
+struct ValueCounter : detail::DiscardingHandler {
+  std::size_t count = 0;
+  std::size_t most = 0;
+
+  bool one_more(Code& failure) {
+    if (++count > most) failure = boost::json::error::array_too_large;
+    return count <= most;
+  }
+  bool on_object_begin(Code& failure) { return one_more(failure); }
+  bool on_array_begin(Code& failure) { return one_more(failure); }
+  bool on_key(Text, std::size_t, Code& failure) { return one_more(failure); }
+  bool on_string(Text, std::size_t, Code& failure) { return one_more(failure); }
+  bool on_int64(std::int64_t, Text, Code& failure) { return one_more(failure); }
+  bool on_uint64(std::uint64_t, Text, Code& failure) { return one_more(failure); }
+  bool on_double(double, Text, Code& failure) { return one_more(failure); }
+  bool on_bool(bool, Code& failure) { return one_more(failure); }
+  bool on_null(Code& failure) { return one_more(failure); }
+};
+
 /// Like kubectl, cuts the stream at its separator lines before parsing. Each part may then be
 /// JSON, or start with a byte order mark, as when files have been concatenated.
 class StreamReader {
@@ -85,29 +119,37 @@ class StreamReader {
     const std::size_t kept = documents_.size();
     const bool braced = trim(part).starts_with('{');
     Result<void> read = braced ? read_json(part) : read_yaml(part);
-    if (braced && !read) {
+    if (braced && !read && builder_.values_left() > 0 && count_ <= limits::yaml_documents) {
       // Braces also open YAML's flow style. Text that is neither was meant as JSON if it quotes.
       count_ = counted;
       documents_.resize(kept);
       auto as_yaml = read_yaml(part);
       if (as_yaml || !trim(trim(part).substr(1)).starts_with('"')) read = std::move(as_yaml);
     }
-    if (count_ == counted && first_line_ > 1) ++count_;
+    if (read && count_ == counted && first_line_ > 1) return keep(nullptr, first_line_);
     return read;
   }
 
   Result<void> read_json(std::string_view text) {
-    boost::json::basic_parser<detail::DiscardingHandler> finder{detail::parse_options()};
+    boost::json::basic_parser<ValueCounter> finder{detail::parse_options()};
+    ValueCounter& values = finder.handler();
     std::size_t line = first_line_;
-    while (!trim(text).empty()) {
+    while (text.find_first_not_of(" \t\r\n\v\f") != std::string_view::npos) {
       finder.reset();
+      values = {.most = builder_.values_left()};
       boost::system::error_code failure;
       const std::string_view taken =
           text.substr(0, finder.write_some(false, text.data(), text.size(), failure));
-      if (failure) return json_error(failure, line + newlines_in(taken));
+      if (failure && values.count <= values.most) {
+        return json_error(failure, line + newlines_in(taken));
+      }
+      if (auto counted = builder_.count_values(values.count); !counted) {
+        return at_line(counted.error(), source_, line + newlines_in(taken));
+      }
       auto value = parse_json(taken);
       if (!value) return at_line({Errc::bad_input, value.error().message}, source_, line);
-      keep(std::move(*value), line + newlines_in(taken.substr(0, taken.find('{'))));
+      const std::size_t start = line + newlines_in(taken.substr(0, taken.find('{')));
+      if (auto kept = keep(std::move(*value), start); !kept) return kept;
       line += newlines_in(taken);
       text.remove_prefix(taken.size());
     }
@@ -116,6 +158,10 @@ class StreamReader {
 
   Result<void> read_yaml(std::string_view text) {
     if (trim(text).empty()) return {};
+    if (const std::size_t at = find_tag_directive(text); at != std::string_view::npos) {
+      return at_line({Errc::bad_input, "%TAG directives are not supported"}, source_,
+                     first_line_ + newlines_in(text.substr(0, at)));
+    }
     yaml_parser_t parser{};
     if (yaml_parser_initialize(&parser) == 0) throw std::bad_alloc{};
     const std::unique_ptr<yaml_parser_t, void (*)(yaml_parser_t*)> owner{&parser,
@@ -131,16 +177,22 @@ class StreamReader {
       const std::size_t line = first_line_ + event.start_mark.line;
       if (previous == YAML_DOCUMENT_START_EVENT) content_line = line;
       if (auto added = builder_.add(event); !added) return at_line(added.error(), source_, line);
-      if (event.type == YAML_DOCUMENT_END_EVENT) keep(builder_.finish(), content_line);
+      if (event.type == YAML_DOCUMENT_END_EVENT) {
+        if (auto kept = keep(builder_.finish(), content_line); !kept) return kept;
+      }
       previous = event.type;
     }
     return {};
   }
 
-  void keep(Json value, std::size_t line) {
-    ++count_;
-    if (value.is_null()) return;
+  Result<void> keep(Json value, std::size_t line) {
+    if (++count_ > limits::yaml_documents) {
+      const auto cause = fmt::format("more than the limit of {} documents", limits::yaml_documents);
+      return at_line({Errc::bad_input, cause}, source_, line);
+    }
+    if (value.is_null()) return {};
     documents_.push_back({.value = std::move(value), .number = count_, .line = line});
+    return {};
   }
 
   [[nodiscard]] Error json_error(const boost::system::error_code& failure, std::size_t line) const {
@@ -179,7 +231,7 @@ class StreamReader {
 Result<std::vector<YamlDocument>> parse_yaml_documents(std::string_view text,
                                                        std::string_view source) {
   if (text.size() > limits::yaml_bytes) {
-    const Error huge{Errc::bad_input, fmt::format("larger than {} MiB", limits::yaml_bytes >> 20U)};
+    const Error huge{Errc::bad_input, larger_than(limits::yaml_bytes)};
     return source.empty() ? huge : huge.during(source);
   }
   return StreamReader{source}.read(text);

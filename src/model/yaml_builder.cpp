@@ -1,5 +1,5 @@
 #include "model/yaml_builder.hpp"
-#include <keelson/limits.hpp>
+#include <keelson/text.hpp>
 #include "model/yaml_scalar.hpp"
 
 #include <fmt/format.h>
@@ -48,13 +48,22 @@ Result<void> Builder::add(const yaml_event_t& event) {
     case YAML_SCALAR_EVENT: return add_scalar(event);
     case YAML_ALIAS_EVENT: return add_alias(name_or_empty(event.data.alias.anchor));
     case YAML_MAPPING_START_EVENT:
-      return open(JsonObject{}, name_or_empty(event.data.mapping_start.anchor));
+      return open(JsonObject{}, name_or_empty(event.data.mapping_start.anchor),
+                  event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE);
     case YAML_SEQUENCE_START_EVENT:
-      return open(JsonArray{}, name_or_empty(event.data.sequence_start.anchor));
+      return open(JsonArray{}, name_or_empty(event.data.sequence_start.anchor),
+                  event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE);
     case YAML_MAPPING_END_EVENT:
     case YAML_SEQUENCE_END_EVENT: return close();
     default: return {};
   }
+}
+
+Result<void> Builder::count_values(std::size_t more) {
+  values_ += more;
+  if (values_ <= limits::yaml_values) return {};
+  return Error{Errc::bad_input, fmt::format("more than the limit of {} values; split the input",
+                                            limits::yaml_values)};
 }
 
 Json Builder::finish() {
@@ -93,10 +102,17 @@ Result<void> Builder::add_alias(const std::string& anchor) {
   return place(found->second, {});
 }
 
-Result<void> Builder::open(Json empty, std::string anchor) {
+Result<void> Builder::open(Json empty, std::string anchor, bool bracketed) {
   if (open_.size() == limits::yaml_depth) return too_deep();
+  const std::size_t brackets = (open_.empty() ? 0 : open_.back().brackets) + (bracketed ? 1 : 0);
+  if (brackets > limits::yaml_bracket_depth) {
+    return Error{Errc::bad_input, fmt::format("brackets are nested more than {} levels deep",
+                                              limits::yaml_bracket_depth)};
+  }
   anchors_.erase(anchor);
-  open_.push_back({.node = {.value = std::move(empty), .depth = 1}, .anchor = std::move(anchor)});
+  open_.push_back({.node = {.value = std::move(empty), .depth = 1},
+                   .anchor = std::move(anchor),
+                   .brackets = brackets});
   return {};
 }
 
@@ -107,6 +123,7 @@ Result<void> Builder::close() {
 }
 
 Result<void> Builder::place(Node node, const std::string& anchor) {
+  if (auto counted = count_values(1); !counted) return counted;
   if (!anchor.empty()) {
     if (auto charged = charge_copy(node); !charged) return charged;
     anchors_.insert_or_assign(anchor, node);
@@ -131,7 +148,10 @@ Result<void> Builder::place(Node node, const std::string& anchor) {
   }
   const std::string key = std::move(*parent.key);
   parent.key.reset();
-  if (parent.merging) return merge_members(parent.node.value.get_object(), std::move(node.value));
+  if (parent.merging) {
+    if (auto charged = charge_copy(node); !charged) return charged;
+    return merge_members(parent.node.value.get_object(), std::move(node.value));
+  }
   parent.node.value.get_object()[key] = std::move(node.value);
   return {};
 }
@@ -139,8 +159,8 @@ Result<void> Builder::place(Node node, const std::string& anchor) {
 Result<void> Builder::charge_copy(const Node& node) {
   copied_bytes_ += node.bytes;
   if (copied_bytes_ <= limits::yaml_alias_bytes) return {};
-  return Error{Errc::bad_input, fmt::format("anchors and aliases expand to more than {} MiB",
-                                            limits::yaml_alias_bytes >> 20U)};
+  return Error{Errc::bad_input, "what anchors, aliases and merge keys copy is " +
+                                    larger_than(limits::yaml_alias_bytes)};
 }
 
 }  // namespace keelson::yaml

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <yaml.h>
+#include <boost/locale/utf.hpp>
 
 #include <new>
 
@@ -18,6 +19,15 @@ bool looks_typed(std::string_view text) {
                             text.find_first_of("-:", 1) != std::string_view::npos &&
                             text.find_first_not_of("0123456789+-_:.TtZ ") == std::string_view::npos;
   return date_or_time || text == "<<" || text == "=" || !yaml::plain_scalar(text).is_string();
+}
+
+/// libyaml would write surrogates and code points beyond Unicode, and then refuse to read them.
+bool is_unicode(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  for (const auto* next = text.begin(); next != text.end();) {
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) return false;
+  }
+  return true;
 }
 
 /// libyaml falls back to quotes wherever the style asked for cannot hold the text.
@@ -81,9 +91,9 @@ class YamlWriter {
   }
 
   void write_string(std::string_view text) {
-    if (const int made = scalar(text, style_for(text)); made != 0) {
-      emit(made);
-    } else {  // The bytes are not UTF-8.
+    if (is_unicode(text)) {
+      emit(scalar(text, style_for(text)));
+    } else {
       emit(scalar(encode_base64(text), YAML_PLAIN_SCALAR_STYLE, "tag:yaml.org,2002:binary"));
     }
   }

@@ -52,8 +52,11 @@ Result<IpRange> IpRange::parse(std::string_view text) {
     std::size_t bits = 0;
     const char* const end = text.data() + text.size();
     const auto [stop, problem] = std::from_chars(text.data() + slash + 1, end, bits);
-    if (problem == std::errc{} && stop == end && bits <= base->bytes().size() * 8) {
-      return IpRange{std::move(*base), bits};
+    // The prefix of "::ffff:10.0.0.0/104" counts the bits that map it.
+    const std::size_t spelled = (text.find(':') == std::string_view::npos ? v4_size : v6_size) * 8;
+    const std::size_t mapping = spelled - (base->bytes().size() * 8);
+    if (problem == std::errc{} && stop == end && bits >= mapping && bits <= spelled) {
+      return IpRange{std::move(*base), bits - mapping};
     }
   }
   return Error{Errc::bad_input,

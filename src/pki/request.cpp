@@ -1,4 +1,5 @@
 #include "pki/request.hpp"
+#include <keelson/text.hpp>
 #include "pki/openssl.hpp"
 
 #include <openssl/provider.h>
@@ -110,6 +111,10 @@ Result<AltNames> read_alt_names(X509_REQ* request) {
 }  // namespace
 
 Result<Request> parse_request(std::string_view text) {
+  if (text.size() > limits::certificate_request_bytes) {
+    return Error{Errc::malformed,
+                 "the request is " + larger_than(limits::certificate_request_bytes)};
+  }
   PemText pem = read_pem(text);
   if (pem.blocks.empty() || pem.blocks.front().type != "CERTIFICATE REQUEST") {
     return Error{Errc::malformed, "the first PEM block is not a CERTIFICATE REQUEST"};

@@ -34,6 +34,8 @@ TEST_CASE("gce.conf reads as git-config does, however it was saved", "[gce-conf]
                    {"[global]\na = \\x", R"(f:2: a backslash must be followed by ", \, n or t)"}};
   for (const auto& [text, problem] : rows)
     CHECK(error_of(cloud::parse_gce_conf(text, "f")).text() == problem);
+  const auto huge = dir.write("huge.conf", std::string(limits::config_bytes + 1, '\n'));
+  CHECK(error_of(cloud::read_gce_conf(huge)).message == "larger than the limit of 1 MiB");
 }
 
 TEST_CASE("an endpoint is https, or http on loopback", "[endpoint]") {

@@ -19,7 +19,8 @@ TEST_CASE("a URL's host is read whole, whatever it starts with", "[url]") {
 
 TEST_CASE("a URL that names no server is refused without being quoted", "[url]") {
   for (const char* text : {"", "hush", "https://", "https://hush:0", "https://hush:65536",
-                           "https://hush::1", "https://hush%0a"}) {
+                           "https://hush::1", "https://hush%0a", "https://a%2Fhush",
+                           "https://a%40hush", "https://hush%3A1", "https://hush%2541"}) {
     CAPTURE(text);
     CHECK_FALSE(contains(error_of(Url::parse(text)).text(), "hush"));
   }

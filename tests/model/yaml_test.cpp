@@ -9,6 +9,12 @@
 namespace keelson::test {
 namespace {
 
+std::string repeated(std::string_view part, std::size_t times) {
+  std::string text;
+  while (times-- > 0) text += part;
+  return text;
+}
+
 struct YamlRow {
   std::string yaml;
   std::string expected;
@@ -150,12 +156,17 @@ TEST_CASE("YAML beyond the limits is refused", "[yaml]") {
   const auto nested = [](std::size_t depth, const std::string& core = "") {
     return std::string(depth, '[') + core + std::string(depth, ']');
   };
-  CHECK(parse_yaml(nested(limits::yaml_depth)).has_value());
-  CHECK(contains(yaml_problem(nested(limits::yaml_depth + 1)), "more than 1000 levels"));
-  CHECK(contains(yaml_problem("a: &a " + nested(600) + "\nb: " + nested(600, "*a")), "levels"));
+  CHECK(parse_yaml(nested(limits::yaml_bracket_depth)).has_value());
+  CHECK(contains(yaml_problem(nested(limits::yaml_bracket_depth + 1)), "more than 100 levels"));
+  CHECK(parse_yaml(repeated("- ", limits::yaml_depth)).has_value());
+  CHECK(contains(yaml_problem(repeated("- ", limits::yaml_depth + 1)), "more than 1000 levels"));
+  CHECK(contains(
+      yaml_problem("a: &a\n " + repeated("- ", 600) + "\nb:\n " + repeated("- ", 600) + "*a"),
+      "more than 1000 levels"));
   CHECK(parse_yaml("{\"a\":" + nested(3000) + "}").has_value());
   CHECK(contains(yaml_problem("{\"a\":" + nested(1'000'000) + "}"), "more than 4096 levels"));
-  CHECK(yaml_problem(std::string(limits::yaml_bytes + 1, '#')) == "a.yaml: larger than 64 MiB");
+  CHECK(yaml_problem(std::string(limits::yaml_bytes + 1, '#')) ==
+        "a.yaml: larger than the limit of 64 MiB");
 
   std::string bomb = "k0: &k0 [lol]\n";
   for (int level = 1; level < 40; ++level) {
@@ -164,7 +175,23 @@ TEST_CASE("YAML beyond the limits is refused", "[yaml]") {
     bomb.append(name).append(": &").append(name).append(" [");
     bomb.append(below).append(", ").append(below).append("]\n");
   }
-  CHECK(contains(yaml_problem(bomb), "aliases expand to more than 64 MiB"));
+  CHECK(contains(yaml_problem(bomb), "copy is larger than the limit of 64 MiB"));
+  const std::string merges = repeated("{<<: ", 90) + "{a: " + std::string(1'000'000, 'x');
+  CHECK(contains(yaml_problem(merges + std::string(91, '}')), "copy is larger than"));
+}
+
+TEST_CASE("a stream is bounded in values and documents, in YAML and JSON together", "[yaml]") {
+  const std::string most = R"({"a":[)" + repeated("0,", limits::yaml_values - 4) + "0]}\n";
+  CHECK(parse_yaml(most).has_value());
+  for (const std::string& text : {most + "{}", most + "---\na", "a\n---\n" + most}) {
+    CHECK(contains(yaml_problem(text), "more than the limit of 4000000 values"));
+  }
+  for (const char* document : {"{}", "---\n", "a\n--- "}) {
+    CHECK(contains(yaml_problem(repeated(document, limits::yaml_documents + 1)),
+                   "more than the limit of 250000 documents"));
+  }
+  CHECK(yaml_problem("# a\n%TAG ! b\n---\n!c d") == "a.yaml:2: %TAG directives are not supported");
+  CHECK(must(parse_yaml("a %TAG")) == "a %TAG");
 }
 
 TEST_CASE("YAML is written in block style, quoted only where it must be", "[yaml]") {
@@ -172,6 +199,11 @@ TEST_CASE("YAML is written in block style, quoted only where it must be", "[yaml
                          "cpu":"100m","ip":"10.0.0.1","day":"2024-01-02","half":0.5})")) ==
         "kind: A\nlist:\n- 1\n- \"on\": \"no\"\nnone: {}\ntext: |\n  a\n  b\n"
         "cpu: 100m\nip: 10.0.0.1\nday: \"2024-01-02\"\nhalf: 0.5\n");
+}
+
+TEST_CASE("bytes that only look like UTF-8 are written as binary", "[yaml]") {
+  CHECK(to_yaml(Json("\xED\xA0\x80")) == "!!binary 7aCA\n");
+  CHECK(to_yaml(Json("\xF6\x96\x8B\xA1")) == "!!binary 9paLoQ==\n");
 }
 
 TEST_CASE("any value written as YAML reads back the same", "[yaml]") {

@@ -1,3 +1,5 @@
+#include <keelson/limits.hpp>
+
 #include <openssl/err.h>
 
 #include <random>
@@ -19,6 +21,14 @@ TEST_CASE("a request gives every organization, the last common name and four kin
                                        .emails = {"a@b"},
                                        .addresses = {address("10.0.0.1")},
                                        .uris = {"s://x"}});
+}
+
+TEST_CASE("a request past the limit on size is refused", "[request]") {
+  std::string text = request_pem(node_subject("n1"));
+  text.resize(limits::certificate_request_bytes, '\n');
+  CHECK(pki::parse_request(text).has_value());
+  CHECK(error_of(pki::parse_request(text + '\n')).text() ==
+        "the request is larger than the limit of 64 KiB");
 }
 
 TEST_CASE("a request that parsers could read differently is refused", "[request]") {
@@ -89,8 +99,10 @@ TEST_CASE("ranges hold the addresses of their own family and prefix", "[address]
   CHECK(holds("10.0.0.1/32", "::ffff:10.0.0.1"));
   CHECK(holds("fd00::/8", "FDFF:0::1"));
   CHECK_FALSE(holds("::/0", "10.0.0.1"));
-  for (const char* bad :
-       {"10.0.0.0", "10.0.0.0/33", "10.0.0/8", "10.0.0.0/8x", "10.0.0.0/", "/8"}) {
+  CHECK(holds("::ffff:10.0.0.0/120", "10.0.0.255"));
+  CHECK_FALSE(holds("::ffff:10.0.0.0/120", "10.0.1.0"));
+  for (const char* bad : {"10.0.0.0", "10.0.0.0/33", "10.0.0/8", "10.0.0.0/8x", "10.0.0.0/", "/8",
+                          "::ffff:10.0.0.0/8"}) {
     CHECK(pki::IpRange::parse(bad).is(Errc::bad_input));
   }
 }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "app/config/toml_depth.hpp"
 #include "app/words.hpp"
 
 namespace keelson::app {
@@ -113,10 +114,18 @@ class DocumentBuilder {
 }  // namespace
 
 Result<ConfigDocument> read_config_file(const std::filesystem::path& file) {
-  const auto text = read_text_file(file, std::size_t{1} << 20U);
+  const auto text = read_text_file(file, limits::config_bytes);
   if (!text) return text.error();
+  return parse_config(*text, file);
+}
+
+Result<ConfigDocument> parse_config(std::string_view text, const std::filesystem::path& file) {
+  if (const auto line = first_too_deep_line(text)) {
+    return bad_input(fmt::format("nested more than {} levels deep", limits::config_depth))
+        .during(fmt::format("{}:{}", file.string(), *line));
+  }
   try {
-    return DocumentBuilder{file}.build(toml::parse(*text));
+    return DocumentBuilder{file}.build(toml::parse(text));
   } catch (const toml::parse_error& mistake) {
     return bad_input(std::string{mistake.description()})
         .during(fmt::format("{}:{}", file.string(), mistake.source().begin.line));
@@ -135,6 +144,7 @@ std::string to_toml(const ConfigTables& tables) {
 }
 
 std::optional<std::vector<std::string>> parse_toml_strings(std::string_view text) {
+  if (first_too_deep_line(text)) return std::nullopt;
   try {
     const toml::table document = toml::parse("list = " + std::string{text});
     auto strings = from_json<std::vector<std::string>>(toml_value(document.at("list")));

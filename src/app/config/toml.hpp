@@ -22,6 +22,9 @@ struct ConfigDocument {
 
 /// Errors: `bad_input`, with the file and line.
 [[nodiscard]] Result<ConfigDocument> read_config_file(const std::filesystem::path& file);
+/// The same, given what the file holds.
+[[nodiscard]] Result<ConfigDocument> parse_config(std::string_view text,
+                                                  const std::filesystem::path& file);
 
 /// The strings of a TOML array, if `text` is an array of nothing else.
 [[nodiscard]] std::optional<std::vector<std::string>> parse_toml_strings(std::string_view text);

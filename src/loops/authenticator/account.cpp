@@ -41,7 +41,7 @@ Task<Result<std::string>> session_token(std::shared_ptr<Transport> service) {
 Task<Result<std::string>> look_up(std::string endpoint) {
   const Executor executor = co_await boost::asio::this_coro::executor;
   const auto service = Transport::create(executor, {.server = std::move(endpoint)},
-                                         {.max_body_bytes = std::size_t{64} << 10U});
+                                         {.max_body_bytes = limits::ec2_reply_bytes});
   if (!service) co_return service.error().permanent();
   const auto token = co_await session_token(*service);
   if (!token) co_return token.error();

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace keelson {
 namespace {
@@ -132,9 +133,10 @@ Result<std::vector<KindRule>> parse_kind_rules(std::string_view text, std::strin
   if (!documents) return documents.error();
   if (documents->empty()) return bad_rule("it holds no rules").during(source);
   std::vector<KindRule> rules;
+  std::set<std::string> kinds;
   for (const YamlDocument& document : *documents) {
     auto rule = read_rule(document.value);
-    if (rule && std::ranges::find(rules, rule->kind, &KindRule::kind) != rules.end()) {
+    if (rule && !kinds.insert(rule->kind.text()).second) {
       rule = bad_rule(fmt::format("{} already has a rule", rule->kind.text()));
     }
     if (!rule) return rule.error().during(fmt::format("{}:{}", source, document.line));

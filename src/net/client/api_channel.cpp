@@ -13,7 +13,6 @@ using namespace std::chrono_literals;
 constexpr unsigned most_retries = 10;
 constexpr unsigned most_broken_reads = 3;
 constexpr std::size_t remembered_warnings = 1024;
-constexpr std::size_t error_body_bytes = std::size_t{1} << 20U;
 
 /// Decides whether and when one call is tried again.
 class Retries {
@@ -44,7 +43,7 @@ class Retries {
 
 Task<HttpResponse> read_refusal(HttpStream* stream) {
   HttpResponse response = stream->head();
-  while (response.body.size() < error_body_bytes) {
+  while (response.body.size() < limits::refusal_bytes) {
     const auto chunk = co_await stream->read();
     if (!chunk || chunk->empty()) break;
     response.body += *chunk;

@@ -1,4 +1,5 @@
 #include <keelson/client.hpp>
+#include <keelson/text.hpp>
 #include "model/entry_maker.hpp"
 #include "net/client/client_core.hpp"
 
@@ -40,8 +41,8 @@ Task<Result<std::vector<std::string>>> list_objects(SharedCore core, Kind kind,
       items.push_back(detail::with_type(frame.text, (*resource)->kind, options.metadata_only));
     });
     if (oversized) {
-      co_return Error{Errc::malformed, fmt::format("a {} is larger than {} bytes",
-                                                   (*resource)->kind.name, limits::object_bytes)};
+      co_return Error{Errc::malformed, fmt::format("a {} is {}", (*resource)->kind.name,
+                                                   larger_than(limits::object_bytes))};
     }
     if (listed) co_return items;
     const bool again = listed.is(Errc::expired) || listed.is(Errc::disconnected);

@@ -196,8 +196,12 @@ Result<void> read_cluster(const Kubeconfig::Entry& entry, ClusterConfig& config)
 Result<void> Kubeconfig::add(const fs::path& file) {
   const auto text = read_text_file(file);
   if (!text) return text.error().during("kubeconfig");
+  return add(file, *text);
+}
+
+Result<void> Kubeconfig::add(const fs::path& file, std::string_view text) {
   const std::string name = file.string();
-  const auto document = parse_yaml(*text, name);
+  const auto document = parse_yaml(text, name);
   if (!document) return document.error();
   if (!document->is_object() && !document->is_null()) {
     return Error{Errc::bad_input, "not a kubeconfig, which is a YAML mapping"}.during(name);

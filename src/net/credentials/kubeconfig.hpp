@@ -14,6 +14,8 @@ class Kubeconfig {
   /// The first file to name an entry, or a current context, supplies the whole of it.
   /// Errors: `bad_input`, naming the file.
   [[nodiscard]] Result<void> add(const std::filesystem::path& file);
+  /// The same, given what the file holds.
+  [[nodiscard]] Result<void> add(const std::filesystem::path& file, std::string_view text);
   [[nodiscard]] bool empty() const { return files_.empty(); }
 
   /// The settings of `context`, or of the current one. Entries it does not use may be wrong.

@@ -1,4 +1,5 @@
 #include "net/credentials/subprocess.hpp"
+#include <keelson/text.hpp>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -13,8 +14,6 @@
 
 namespace keelson::wire {
 namespace {
-
-constexpr std::size_t max_program_output = std::size_t{1} << 20U;
 
 std::vector<char*> as_argv(std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -82,7 +81,9 @@ std::optional<Result<std::string>> Subprocess::poll() {
   std::array<char, 4096> piece{};
   for (ssize_t count = 0; (count = ::read(pipe_, piece.data(), piece.size())) > 0;) {
     output_.append(piece.data(), static_cast<std::size_t>(count));
-    if (output_.size() > max_program_output) return Error{Errc::failed, "it wrote over 1 MiB"};
+    if (output_.size() > limits::plugin_output_bytes) {
+      return Error{Errc::failed, "its output is " + larger_than(limits::plugin_output_bytes)};
+    }
   }
   if (process_ != 0) return std::nullopt;
   if (WIFSIGNALED(status)) {

@@ -26,7 +26,7 @@ class Subprocess {
   /// Kills the program if it is still running.
   ~Subprocess();
 
-  /// Nothing while it runs; then, once, its output, or an error if it failed or wrote over 1 MiB.
+  /// Nothing while it runs; then, once, its output, or an error if it failed or wrote too much.
   [[nodiscard]] std::optional<Result<std::string>> poll();
 
  private:

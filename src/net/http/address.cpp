@@ -121,7 +121,7 @@ Result<HostPort> parse_host_port(std::string_view text) {
   if (bracketed) host = host.substr(1, host.size() - 2);
   const auto port = parse_small_number(text.substr(colon + 1));
   if (colon == std::string_view::npos || !port ||
-      (!bracketed && host.find(':') != std::string_view::npos)) {
+      host.find_first_of(bracketed ? "[]" : "[]:") != std::string_view::npos) {
     return Error{
         Errc::bad_input,
         fmt::format("\"{}\" is not an address such as 127.0.0.1:8080 or [::1]:8080", text)};

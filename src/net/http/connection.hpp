@@ -1,4 +1,5 @@
 #pragma once
+#include <keelson/limits.hpp>
 #include <keelson/task.hpp>
 #include "net/http/deadline.hpp"
 #include "net/http/tls.hpp"
@@ -25,7 +26,7 @@ using Socket = boost::asio::ip::tcp::socket;
 /// Its calls fail with `disconnected` or `cancelled`. Their arguments must outlive them.
 class Connection {
  public:
-  static constexpr std::size_t buffer_bytes = std::size_t{64} << 10U;
+  static constexpr std::size_t buffer_bytes = limits::reply_header_bytes;
 
   explicit Connection(Socket socket);
   Connection(const Connection&) = delete;

@@ -1,4 +1,5 @@
 #include "net/http/exchange.hpp"
+#include <keelson/text.hpp>
 
 #include <fmt/format.h>
 #include <boost/asio/this_coro.hpp>
@@ -23,7 +24,7 @@ Result<bool> Exchange::parse_head(Method method) {
       using Expect = MessageParser::Expect;
       parser_ = MessageParser::create(
           method == Method::head ? Expect::response_without_body : Expect::response,
-          Connection::buffer_bytes);
+          limits::reply_header_bytes);
     }
     const auto taken = parser_->feed(connection_->buffered(), body_);
     if (!taken) return taken.error();
@@ -123,7 +124,7 @@ Task<Result<HttpResponse>> Exchange::read_all(std::size_t max_bytes) {
     const std::size_t had = body_.size();
     if (auto decoded = decode_buffered(); !decoded) co_return decoded.error();
     if (body_.size() > max_bytes) {
-      co_return fail({Errc::malformed, fmt::format("the response is over {} bytes", max_bytes)});
+      co_return fail({Errc::malformed, "the response is " + larger_than(max_bytes)});
     }
     if (inflater_ && body_.size() > had) continue;
     if (!connection_) break;

@@ -25,8 +25,8 @@ Task<Result<void>> http_connect(Connection* connection, Proxy proxy, HostPort se
   request += "\r\n";
   if (auto sent = co_await connection->write(request); !sent) co_return sent;
 
-  const auto parser =
-      MessageParser::create(MessageParser::Expect::response_without_body, Connection::buffer_bytes);
+  const auto parser = MessageParser::create(MessageParser::Expect::response_without_body,
+                                            limits::reply_header_bytes);
   std::string no_body;
   while (!parser->has_head()) {
     if (auto filled = co_await connection->fill(); !filled) co_return filled;

@@ -123,7 +123,7 @@ TEST_CASE("a plugin's failure is explained, and its secrets never reach a log", 
   const std::vector<std::pair<std::string, std::string>> rows{
       {"echo hush; exit 3", "exited with status 3"},
       {"echo hush", "not JSON"},
-      {"exec yes hush", "over 1 MiB"},
+      {"exec yes hush", "larger than the limit of 1 MiB"},
       {R"(echo '{"kind":"hush"}')", "not an ExecCredential"},
       {printing("{}"), "neither a token nor a certificate"},
       {printing(R"({"clientKeyData":"hush"})"), "only one of"},
