@@ -1,17 +1,45 @@
-# libFuzzer programs for the parsers that read what a stranger sent. They need Clang:
-#
-#   cmake -B build -DKEELSON_FUZZ=ON && cmake --build build --target fuzz_attestation
-#   build/tests/fuzz/fuzz_attestation -max_total_time=60
+# A libFuzzer program for each *_fuzz.cpp here. They need Clang; `./dev fuzz` builds and runs them.
 
-# Each parser is compiled again here, so that the fuzzer and the sanitizers see inside it.
-function(keelson_fuzzer name)
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/pki/)
-  add_executable(fuzz_${name} ${name}_fuzz.cpp ${ARGN})
-  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  set(instrument -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  target_compile_options(fuzz_${name} PRIVATE -g -O1 ${instrument})
-  target_link_options(fuzz_${name} PRIVATE ${instrument})
-  target_link_libraries(fuzz_${name} PRIVATE keelson_model OpenSSL::Crypto fmt::fmt)
+# The parsers are compiled again, once, so that the fuzzer and the sanitizers see inside them.
+add_compile_options(-O1 -g1 -D_GLIBCXX_ASSERTIONS -ffunction-sections
+                    -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+                    # Checking virtual calls would tie each program to code that it never runs.
+                    -fno-sanitize=vptr)
+add_link_options(-fsanitize=fuzzer,address,undefined -Wl,--gc-sections)
+include_directories(../../include ../../src ..)
+
+keelson_precompile(keelson_fuzz_pch ${PROJECT_SOURCE_DIR}/cmake/pch.hpp)
+
+add_library(keelson_fuzzed STATIC target.cpp)
+keelson_reuse_pch(keelson_fuzzed keelson_fuzz_pch)
+target_link_libraries(keelson_fuzzed PUBLIC Boost::json fmt::fmt Threads::Threads
+                      PRIVATE Boost::url OpenSSL::SSL PkgConfig::keelson_lz4 PkgConfig::keelson_yaml
+                              PkgConfig::keelson_prometheus spdlog::spdlog tomlplusplus::tomlplusplus)
+set_target_properties(keelson_fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+
+# Adds sources under src/<layer>/ as one unit, which compiles in half the time.
+function(keelson_fuzz_sources unit layer)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/${layer}/\\0.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(keelson_fuzzed PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
 endfunction()
 
-keelson_fuzzer(attestation tpm_attestation.cpp)
+keelson_fuzz_sources(basics model result text key object time url address_range)
+keelson_fuzz_sources(json model codec* json* plain_json entry* compressor framing)
+keelson_fuzz_sources(yaml model yaml* manifest status/rules_file)
+keelson_fuzz_sources(values model quantity selector patch carry)
+keelson_fuzz_sources(http net/http address message parser server_message server_request_reader tls)
+keelson_fuzz_sources(credentials net credentials/* client/status log metrics)
+keelson_fuzz_sources(ports actors webhook/review operations probe actors_report)
+keelson_fuzz_sources(pki pki address key openssl pem request tpm*)
+keelson_fuzz_sources(cloud cloud gce_conf endpoint)
+keelson_fuzz_sources(app app words config/setting config/toml* gcp/flags gcp/go_flags)
+
+file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.cpp)
+list(TRANSFORM targets REPLACE "_fuzz.cpp" "")
+foreach(target IN LISTS targets)
+  add_executable(fuzz_${target} ${target}_fuzz.cpp)
+  keelson_reuse_pch(fuzz_${target} keelson_fuzz_pch)
+  target_link_libraries(fuzz_${target} PRIVATE keelson_fuzzed)
+endforeach()
