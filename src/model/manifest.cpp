@@ -19,6 +19,18 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view stdin_name = "<stdin>";
 
+/// How many objects `value` is, once Lists are unwrapped.
+std::size_t objects_in(const Json& value) {
+  const Json* items = find_at(value, "/items");
+  if (items == nullptr || !items->is_array()) return 1;
+  // With no kind, it may yet be given that of a List.
+  const std::string_view kind = string_at(value, "/kind");
+  if (!kind.empty() && !kind.ends_with("List")) return 1;
+  std::size_t count = 0;
+  for (const Json& item : items->get_array()) count += objects_in(item);
+  return count;
+}
+
 /// Unwraps one document. The items of Lists inside a List are numbered on with its own.
 class Unwrapper {
  public:
@@ -61,7 +73,13 @@ class Unwrapper {
 Result<void> add_manifests(Manifests& into, std::string_view text, std::string_view source) {
   auto documents = parse_yaml_documents(text, source);
   if (!documents) return documents.error();
+  std::size_t objects = 0;
   for (YamlDocument& document : *documents) {
+    objects += objects_in(document.value);
+    if (objects > limits::yaml_documents) {
+      const auto cause = fmt::format("more than the limit of {} objects", limits::yaml_documents);
+      return Error{Errc::bad_input, cause}.during(fmt::format("{}:{}", source, document.line));
+    }
     Unwrapper{into, fmt::format("{}:{} (document {})", source, document.line, document.number)}.add(
         std::move(document.value));
   }

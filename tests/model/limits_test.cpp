@@ -1,4 +1,5 @@
 #include <keelson/limits.hpp>
+#include <keelson/manifest.hpp>
 #include <keelson/quantity.hpp>
 #include <keelson/selector.hpp>
 #include <keelson/text.hpp>
@@ -99,6 +100,13 @@ TEST_CASE("a value at its limit is read, and one past it is refused by name", "[
   };
   CHECK(list_of(limits::list_envelope_bytes).has_value());
   CHECK(contains(error_of(list_of(limits::list_envelope_bytes + 1)).text(), "limit of 1 MiB"));
+}
+
+TEST_CASE("the items of Lists count towards the limit on documents", "[limits]") {
+  std::string text = R"({"kind":"Pod"} {"kind":"List","items":[{"kind":"PodList","items":[{})";
+  for (std::size_t items = 1; items < limits::yaml_documents; ++items) text += ",{}";
+  CHECK(error_of(parse_manifests(text + "]}]}", "a.json")).text() ==
+        "a.json:1: more than the limit of 250000 objects");
 }
 
 }  // namespace
