@@ -1,6 +1,6 @@
 #include <keelson/cache.hpp>
 #include "actors/cache/cache_state.hpp"
-#include "actors/cache/watcher.hpp"
+#include "actors/cache/catch_up.hpp"
 
 #include <boost/asio/this_coro.hpp>
 
@@ -9,12 +9,6 @@
 
 namespace keelson {
 namespace {
-
-Task<Result<void>> run_watcher(detail::Informer* informer, detail::Shard* shard,
-                               detail::WatcherSetup setup) {
-  detail::Watcher watcher{*informer, *shard, std::move(setup)};
-  co_return co_await watcher.run();
-}
 
 Task<Result<void>> run_watchers(std::shared_ptr<detail::CacheState> state, Client client) {
   const Executor executor = co_await boost::asio::this_coro::executor;
@@ -25,7 +19,7 @@ Task<Result<void>> run_watchers(std::shared_ptr<detail::CacheState> state, Clien
   for (const auto& informer : state->informers) {
     const Executor strand = new_strand(executor);
     for (detail::Shard& shard : informer->shards()) {
-      watchers.spawn(strand, run_watcher(informer.get(), &shard, setup));
+      watchers.spawn(strand, run_checked_watcher(informer.get(), &shard, setup));
     }
   }
   co_return co_await watchers.join();

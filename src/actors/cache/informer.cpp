@@ -131,6 +131,38 @@ void Informer::signal_progress() {
   if (progress) progress->open();
 }
 
+void Informer::ask_to_catch_up(Moment since) {
+  {
+    const std::scoped_lock lock{mutex_};
+    wanted_since_ = std::max(wanted_since_, since);
+  }
+  for (const Shard& shard : shards_) shard.asked.open();
+}
+
+bool Informer::has_caught_up(const Shard& shard, Moment since) const {
+  const bool unused = resource_ && !resource_->namespaced && &shard != &shards_.front();
+  return unused || shard.phase == WatchPhase::absent || shard.up_to_date_at >= since;
+}
+
+bool Informer::is_up_to_date(Moment since) const {
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::all_of(shards_,
+                             [&](const Shard& shard) { return has_caught_up(shard, since); });
+}
+
+bool Informer::is_up_to_date(const Shard& shard) const {
+  const std::scoped_lock lock{mutex_};
+  return has_caught_up(shard, wanted_since_);
+}
+
+void Informer::report_up_to_date(Shard& shard, Moment at) {
+  {
+    const std::scoped_lock lock{mutex_};
+    shard.up_to_date_at = std::max(shard.up_to_date_at, at);
+  }
+  signal_progress();
+}
+
 void Informer::tell(const Notice& notice) {
   for (const auto& subscriber : subscribers_) subscriber(notice);
   for (const Observer& observer : observers_) {
@@ -152,6 +184,7 @@ void Informer::report(Shard& shard, WatchPhase phase, std::optional<Error> failu
     shard.phase = phase;
     shard.failure = std::move(failure);
   }
+  shard.asked.open();  // A kind that was absent may be back.
   signal_progress();
   for (const Observer& observer : observers_) {
     if (observer.status) observer.status(status());

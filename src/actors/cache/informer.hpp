@@ -1,6 +1,7 @@
 #pragma once
 #include <keelson/sync.hpp>
 #include "actors/cache/entry_table.hpp"
+#include "actors/cache/moment.hpp"
 #include "model/entry_maker.hpp"
 
 #include <atomic>
@@ -15,11 +16,14 @@ struct Shard {
   /// The table holds every change up to this version. 0 if versions are not numbers.
   std::atomic<std::uint64_t> version = 0;
   std::atomic<TimePoint> contact = std::chrono::steady_clock::now();
+  Gate asked;  ///< Opened when it may have to catch up.
 
   // Under the informer's mutex.
   WatchPhase phase = WatchPhase::listing;
   bool synced = false;
   std::optional<Error> failure;
+  /// The table has all that the server had at this moment.
+  Moment up_to_date_at{};
 };
 
 /// One shared watch: its table, how it is doing, and who wants to hear. Watchers write to it on one
@@ -54,8 +58,14 @@ class Informer {
   [[nodiscard]] Result<void> check(const Query& query) const;
   /// Opens when the table or the status next changes. Take it before looking at them.
   [[nodiscard]] Gate next_progress();
+  /// Has its watchers make sure that the table has all that the server had at this moment.
+  void ask_to_catch_up(Moment since);
+  [[nodiscard]] bool is_up_to_date(Moment since) const;
 
   // For watchers.
+  /// Whether it is, for all who have asked.
+  [[nodiscard]] bool is_up_to_date(const Shard& shard) const;
+  void report_up_to_date(Shard& shard, Moment at);
   [[nodiscard]] std::deque<Shard>& shards() { return shards_; }
   [[nodiscard]] EntryTable& table() { return table_; }
   void found(Ref<Resource> resource);
@@ -70,6 +80,8 @@ class Informer {
  private:
   void require_unfrozen() const;
   void signal_progress();
+  /// Under the mutex.
+  [[nodiscard]] bool has_caught_up(const Shard& shard, Moment since) const;
 
   Kind kind_;
   Watch watch_;
@@ -84,6 +96,7 @@ class Informer {
   mutable std::mutex mutex_;
   Ref<Resource> resource_;
   std::optional<Gate> progress_;
+  Moment wanted_since_{};
 };
 
 }  // namespace keelson::detail

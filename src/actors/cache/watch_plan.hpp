@@ -26,6 +26,9 @@ class WatchPlan {
   explicit WatchPlan(const WatchTuning& tuning);
 
   [[nodiscard]] WatchStep step() const { return step_; }
+  [[nodiscard]] bool lists() const {
+    return step_ == WatchStep::stream_list || step_ == WatchStep::paged_list;
+  }
   /// How long to wait before that step.
   [[nodiscard]] Duration delay() const { return delay_; }
   [[nodiscard]] std::size_t page_size() const { return page_size_; }
@@ -40,9 +43,10 @@ class WatchPlan {
   void stream_ended(const StreamEnd& end);
   /// Any step failed.
   void failed(const Error& error);
+  /// The next step is to be a list.
+  void start_over();
 
  private:
-  void start_over();
   void stream_list_failed(const Error& error);
 
   Backoff backoff_;

@@ -40,6 +40,7 @@ Task<Result<void>> Watcher::run() {
 
 Task<Result<void>> Watcher::take_step() {
   auto outcome = co_await find_kind();
+  step_began_ = this_moment();
   if (outcome && (plan_.step() == WatchStep::stream_list || plan_.step() == WatchStep::watch)) {
     co_return co_await watch();
   }
@@ -137,6 +138,7 @@ Task<Result<void>> Watcher::commit(std::string version) {
   informer_->table().replace(selection().ns, std::exchange(staged_, {}), notices);
   plan_.listed(version);
   advance(version);
+  informer_->report_up_to_date(*shard_, step_began_);
   const bool first = !std::exchange(has_listed_, true);
   if (!first) ++informer_->relists;
   TimeSlice slice;
@@ -145,7 +147,7 @@ Task<Result<void>> Watcher::commit(std::string version) {
     informer_->tell(notice);
     notice = {};
     if (!slice.spent()) continue;
-    if (auto resumed = co_await yield(); !resumed) co_return resumed;
+    std::ignore = co_await yield();  // The table has changed, so even a cancelled list is told.
     slice.restart();
   }
   informer_->report_synced(*shard_);

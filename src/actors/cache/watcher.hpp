@@ -18,6 +18,12 @@ class Watcher {
 
   /// Returns only when cancelled.
   [[nodiscard]] Task<Result<void>> run();
+  /// Between runs: the next is to begin with a list.
+  void start_over() { plan_.start_over(); }
+  /// Whether a list is under way or comes next.
+  [[nodiscard]] bool lists() const { return plan_.lists(); }
+  /// Once it has listed: the objects that it follows.
+  [[nodiscard]] ListOptions selection() const;
 
  private:
   /// One request's stream.
@@ -39,7 +45,6 @@ class Watcher {
   Task<Result<void>> commit(std::string version);
   Task<Result<void>> on_failure(Error error);
 
-  [[nodiscard]] ListOptions selection() const;
   [[nodiscard]] Result<HttpRequest> watch_request(bool with_objects) const;
   /// Gives the list's version if this event ends a streaming list.
   Result<std::optional<std::string>> on_event(Frame frame, Stream& stream);
@@ -55,6 +60,7 @@ class Watcher {
   std::optional<EntryMaker> maker_;
   std::vector<Listed> staged_;  // A list under way. Readers keep the old set until it is complete.
   std::vector<Notice> notices_;
+  Moment step_began_{};
   bool has_listed_ = false;
   bool path_gone_ = false;
   std::string last_complaint_;

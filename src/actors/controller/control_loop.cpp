@@ -1,5 +1,6 @@
 #include "actors/controller/control_loop.hpp"
 
+#include "actors/cache/catch_up.hpp"
 #include "actors/controller/fresh_reads.hpp"
 #include "net/coroutine.hpp"
 
@@ -45,6 +46,14 @@ void ControlLoop::connect(const Services& services, Readers reader) {
                         Routed{index, notice.change, (notice.read_by & reader) != 0}, absorb);
         });
   }
+  watches_read_ = own;
+  std::ranges::copy(services.undeclared, std::back_inserter(watches_read_));
+  sharded_ = plan_.options.sharded && services.mandate && services.mandate->sharded();
+  if (sharded_) {
+    share_ = KeyShare{services.mandate->status().count};
+    services.mandate->subscribe(
+        [mailbox = actor_.mailbox()] { mailbox.merge(1, Reshard{}, absorb); });
+  }
   std::size_t unset = 0;
   limit_.compare_exchange_strong(unset, plan_.options.concurrency);
   workplace_ = std::make_shared<Workplace>(plan_.name, services, plan_.options, own, reader);
@@ -69,20 +78,24 @@ void ControlLoop::disconnect() {
   }
 }
 
-Task<Result<void>> ControlLoop::wait_to_start(Gate go) {
+Task<Result<void>> ControlLoop::wait_to_start() {
   for (const Source& source : plan_.sources) {
     if (auto synced = co_await source.informer->synced().wait(); !synced) co_return synced;
   }
-  co_return co_await go.wait();
+  const Mandate* mandate = workplace_->services.mandate.get();
+  if (mandate == nullptr || sharded_) co_return Result<void>{};
+  if (auto elected = co_await mandate->elected.wait(); !elected) co_return elected;
+  co_return co_await bring_up_to_date(watches_read_, mandate->leader.began());
 }
 
-Task<Result<void>> ControlLoop::run(Gate go) {
+Task<Result<void>> ControlLoop::run() {
   const Executor strand = co_await boost::asio::this_coro::executor;
-  waiting_.spawn(strand, wait_to_start(std::move(go)));
+  waiting_.spawn(strand, wait_to_start());
   if (auto waited = co_await waiting_.join(); !waited || draining_) co_return waited;
 
   if (const Informer* primary = plan_.primary()) primary_resource_ = primary->resource();
-  workers_.emplace(WorkerPool::Setup{
+  strand_ = strand;
+  WorkerPool::Setup pool{
       .strand = strand,
       .workplace = workplace_,
       .board = &*board_,
@@ -90,7 +103,9 @@ Task<Result<void>> ControlLoop::run(Gate go) {
       .limit = &limit_,
       .draining = &draining_,
       .reconcile = [this](std::shared_ptr<Run> run) { return reconcile(std::move(run)); },
-      .remind = [this](TimePoint when) { remind(when); }});
+      .remind = [this](TimePoint when) { remind(when); }};
+  if (sharded_) pool.enter_shard = std::bind_front(&ControlLoop::enter_shard, this);
+  workers_.emplace(std::move(pool));
   alarm_ = clock_->make_alarm(strand);
   next_chores_ = clock_->now();
   if (plan_.options.resync) next_resync_ = clock_->now() + jittered(*plan_.options.resync, 0.1);
@@ -98,18 +113,23 @@ Task<Result<void>> ControlLoop::run(Gate go) {
   handle(Resize{});
 
   *listening_ = true;
-  for (std::size_t source = 0; source < plan_.sources.size(); ++source) post_backlog(source);
+  for (std::size_t source = 0; !sharded_ && source < plan_.sources.size(); ++source)
+    post_backlog(source);
   workplace_->log().info("controller started", {{"concurrency", std::to_string(limit_)}});
   const auto ended =
       co_await actor_.run(strand, [this](LoopMessage message) { handle(std::move(message)); });
 
   draining_ = true;
   *listening_ = false;
+  taking_on_.cancel();
   const auto joined = co_await workers_->join();
+  const auto taken_on = co_await taking_on_.join();
+  strand_ = {};
   next_chores_ = TimePoint::max();
   alarm_.reset();
   workers_.reset();
-  co_return ended ? joined : ended;
+  if (!ended) co_return ended;
+  co_return joined ? taken_on : joined;
 }
 
 void ControlLoop::drain() {
@@ -142,14 +162,20 @@ void ControlLoop::handle(LoopMessage message) {
   if (const auto* routed = std::get_if<Routed>(&message)) {
     route(*routed);
   } else if (auto* wake = std::get_if<Wake>(&message)) {
-    add(std::move(wake->key), Priority::fresh, wake->cause);
+    if (sharded_ && !share_.is_in(wake->key, share_.working())) {
+      share_.park(std::move(wake->key), std::move(wake->cause));
+    } else {
+      add(std::move(wake->key), Priority::fresh, wake->cause);
+    }
+  } else if (std::holds_alternative<Reshard>(message)) {
+    reshard();
   } else {
     workplace_->client().channel.transport->set_max_connections(limit_);
   }
   workers_->dispatch();
 }
 
-void ControlLoop::route(const Routed& routed) {
+void ControlLoop::route(const Routed& routed, ShardSet among) {
   const Source& source = plan_.sources[routed.source];
   const Change& change = routed.change;
   std::vector<Key> keys;
@@ -167,6 +193,10 @@ void ControlLoop::route(const Routed& routed) {
                             {{"object", change.latest().key().text()},
                              {"error", error_from_exception(std::current_exception()).text()}});
     if (source.role == Source::Role::primary) keys.push_back(change.latest().key());
+  }
+  if (sharded_) {
+    among &= share_.working();
+    std::erase_if(keys, [&](const Key& key) { return !share_.is_in(key, among); });
   }
   if (keys.empty()) return;
 

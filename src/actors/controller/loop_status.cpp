@@ -57,6 +57,10 @@ ControllerStatus ControlLoop::status() const {
   const TimePoint now = clock_->now();
   const std::scoped_lock lock{board_->mutex};
   const WorkQueue& queue = board_->queue;
+  status.sharded = sharded_;
+  for (std::size_t shard = 0; shard < board_->shards.size(); ++shard) {
+    if (board_->shards[shard]) status.shards.push_back(shard);
+  }
   status.backlog = queue.ready();
   status.delayed = queue.delayed();
   status.running = queue.running().size();

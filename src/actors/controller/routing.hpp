@@ -33,7 +33,10 @@ struct Wake {
 /// The concurrency limit has changed.
 struct Resize {};
 
-using LoopMessage = std::variant<Routed, Wake, Resize>;
+/// The replica has gained or is losing a shard.
+struct Reshard {};
+
+using LoopMessage = std::variant<Routed, Wake, Resize, Reshard>;
 
 /// Folds `later` into `earlier` where that loses nothing.
 bool absorb(LoopMessage& earlier, LoopMessage& later);

@@ -35,7 +35,7 @@ Workplace::Workplace(std::string loop_name, Services shared, ControllerOptions s
   });
 }
 
-Result<void> Run::admit() const { return workplace_->services.admit(); }
+Result<void> Run::admit() const { return term_ ? term_->admit() : workplace_->services.admit(); }
 
 void Run::record(const Kind& kind, const Key& object, const OwnWrite& write) const {
   for (const auto& informer : workplace_->services.informers) {

@@ -2,6 +2,7 @@
 #include <keelson/controller.hpp>
 #include "actors/controller/offload_pool.hpp"
 #include "actors/controller/write_ledger.hpp"
+#include "actors/election/tenure.hpp"
 #include "net/client/client_core.hpp"
 
 #include <functional>
@@ -15,7 +16,10 @@ struct Services {
   EventRecorder events;
   std::shared_ptr<OffloadPool> pool;
   std::vector<std::shared_ptr<Informer>> informers;
-  /// Whether a write may start at this instant.
+  /// Those that no controller declared, so that any may be reading them.
+  std::vector<std::shared_ptr<Informer>> undeclared;
+  std::shared_ptr<Mandate> mandate;  ///< Null without an election.
+  /// Whether a write that belongs to no shard may start at this instant.
   std::function<Result<void>()> admit;
 };
 
@@ -39,8 +43,13 @@ struct Workplace {
 /// One reconcile of one key: the state behind a `Context`, and the scope of its writes.
 class Run final : public WriteScope {
  public:
-  Run(std::shared_ptr<Workplace> workplace, Key key, unsigned failures)
-      : workplace_(std::move(workplace)), key_(std::move(key)), failures_(failures) {}
+  /// `term` is that of the key's shard, if its controller's keys are shared out.
+  Run(std::shared_ptr<Workplace> workplace, Key key, unsigned failures,
+      std::shared_ptr<const Term> term = nullptr)
+      : workplace_(std::move(workplace)),
+        key_(std::move(key)),
+        failures_(failures),
+        term_(std::move(term)) {}
 
   [[nodiscard]] Workplace& workplace() const { return *workplace_; }
   [[nodiscard]] const Key& key() const { return key_; }
@@ -63,6 +72,7 @@ class Run final : public WriteScope {
   std::shared_ptr<Workplace> workplace_;
   Key key_;
   unsigned failures_;
+  std::shared_ptr<const Term> term_;
 };
 
 struct ContextAccess {

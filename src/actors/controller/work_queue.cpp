@@ -124,6 +124,21 @@ std::optional<TimePoint> WorkQueue::finish(Item& item, const Result<Next>& outco
   return std::nullopt;
 }
 
+void WorkQueue::drop(Item& item) {
+  if (item.state == Item::State::ready) dequeue(item);
+  if (item.state == Item::State::running) std::erase(running_, &item);
+  if (item.due) delayed_.erase(&item);
+  clear_failures(item);
+  items_.erase(items_.find(*item.key));
+}
+
+void WorkQueue::drop_if(const std::function<bool(const Item&)>& unwanted) {
+  for (auto next = items_.begin(); next != items_.end();) {
+    Item& item = (next++)->second;
+    if (item.state != Item::State::running && unwanted(item)) drop(item);
+  }
+}
+
 std::optional<TimePoint> WorkQueue::next_due() const {
   if (delayed_.empty()) return std::nullopt;
   return (*delayed_.begin())->due;

@@ -59,6 +59,10 @@ class WorkQueue {
   Turn take(TimePoint now);
   /// Returns when the key is next due, if it is delayed.
   std::optional<TimePoint> finish(Item& item, const Result<Next>& outcome, TimePoint now);
+  /// Forgets a key, which may be one that was taken and will not be run.
+  void drop(Item& item);
+  /// The same for those that `unwanted` picks among the keys that are not running.
+  void drop_if(const std::function<bool(const Item&)>& unwanted);
 
   [[nodiscard]] std::optional<TimePoint> next_due() const;
   [[nodiscard]] std::size_t ready() const {

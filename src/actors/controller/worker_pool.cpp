@@ -58,8 +58,9 @@ Task<void> WorkerPool::work(Worker* worker) {
     waking_ = false;
     for (const TimeSlice slice; can_start() && !slice.spent();) {
       WorkQueue::Item* item = take(*worker);
+      if (item == nullptr) continue;
       dispatch();
-      auto outcome = co_await attempt(item);
+      auto outcome = co_await attempt(worker, item);
       // The reconciler may have changed either of these, and a cancellation must end with its key.
       co_await asio::this_coro::throw_if_cancelled(false);
       if (worker->overdue) co_await asio::this_coro::reset_cancellation_state();
@@ -77,6 +78,13 @@ WorkQueue::Item* WorkerPool::take(Worker& worker) {
   {
     const std::scoped_lock lock{setup_.board->mutex};
     turn = setup_.board->queue.take(now);
+    if (setup_.enter_shard) {
+      worker.term = setup_.enter_shard(*turn.item);
+      if (!worker.term) {
+        setup_.board->queue.drop(*turn.item);
+        return nullptr;
+      }
+    }
   }
   setup_.metrics->started(turn.waited);
   worker.deadline = now + std::min(setup_.workplace->options.deadline, TimePoint::max() - now);
@@ -84,10 +92,10 @@ WorkQueue::Item* WorkerPool::take(Worker& worker) {
   return turn.item;
 }
 
-Task<Result<Next>> WorkerPool::attempt(const WorkQueue::Item* item) {
+Task<Result<Next>> WorkerPool::attempt(const Worker* worker, const WorkQueue::Item* item) {
   try {
     co_return co_await setup_.reconcile(
-        std::make_shared<Run>(setup_.workplace, *item->key, item->failures));
+        std::make_shared<Run>(setup_.workplace, *item->key, item->failures, worker->term));
   } catch (...) {
     const Error error = error_from_exception(std::current_exception());
     if (error.code != Errc::cancelled) setup_.metrics->threw();
@@ -97,7 +105,13 @@ Task<Result<Next>> WorkerPool::attempt(const WorkQueue::Item* item) {
 
 void WorkerPool::finish(Worker& worker, WorkQueue::Item& item, Result<Next> outcome) {
   worker.deadline.reset();
-  if (std::exchange(worker.overdue, false) && !aborted_) {
+  const bool overdue = std::exchange(worker.overdue, false);
+  const std::shared_ptr<Term> term = std::move(worker.term);
+  // After a shutdown that cancelled it, a write may still land: its shard is left to expire.
+  if (term && !aborted_) term->leave();
+  if (term && term->cancelled() && (overdue || !outcome)) {
+    outcome = Next::retry();  // By whoever holds the shard next. It is no fault of the key's.
+  } else if (overdue && !aborted_) {
     // Whatever it returned, it may have passed over calls that were cancelled.
     outcome = Error{Errc::timed_out, "the reconcile passed its deadline of " +
                                          format_duration(setup_.workplace->options.deadline)};
@@ -144,18 +158,26 @@ std::optional<TimePoint> WorkerPool::cancel_overdue(TimePoint now) {
   return next;
 }
 
+void WorkerPool::cancel_if(const std::function<bool(const Worker&)>& which) {
+  const TimePoint now = setup_.workplace->now();
+  for (Worker& worker : workers_) {
+    if (!worker.deadline || !which(worker)) continue;
+    worker.deadline = now;
+    worker.overdue = true;
+  }
+  if (const auto again = cancel_overdue(now)) setup_.remind(*again);
+}
+
+void WorkerPool::cancel_revoked() {
+  cancel_if([](const Worker& worker) { return worker.term && worker.term->cancelled(); });
+}
+
 Task<Result<void>> WorkerPool::join() {
   for (const Worker* worker : std::exchange(idle_, {})) worker->wake.open();
   auto waited = co_await all_gone_.wait();
   if (waited) co_return waited;
   aborted_ = true;
-  const TimePoint now = setup_.workplace->now();
-  for (Worker& worker : workers_) {
-    if (!worker.deadline) continue;
-    worker.deadline = now;
-    worker.overdue = true;
-  }
-  if (const auto again = cancel_overdue(now)) setup_.remind(*again);
+  cancel_if([](const Worker&) { return true; });
   co_await wait_regardless(all_gone_);
   co_return waited;
 }

@@ -1,5 +1,6 @@
 #pragma once
 #include <keelson/sync.hpp>
+#include "actors/controller/key_share.hpp"
 #include "actors/controller/loop_metrics.hpp"
 #include "actors/controller/run.hpp"
 
@@ -19,6 +20,7 @@ struct LoopBoard {
 
   mutable std::mutex mutex;
   WorkQueue queue;
+  ShardSet shards;  ///< Those that a sharded controller works on.
   std::uint64_t reconciles = 0;
   std::uint64_t errors = 0;
 };
@@ -38,6 +40,8 @@ class WorkerPool {
     std::function<Task<Result<Next>>(std::shared_ptr<Run>)> reconcile;
     /// Asks for `cancel_overdue` and the queue's delays to be looked at by this time.
     std::function<void(TimePoint)> remind;
+    /// If the keys are shared out: enters the term of this one's shard. Null drops the key.
+    std::function<std::shared_ptr<Term>(const WorkQueue::Item&)> enter_shard;
   };
 
   explicit WorkerPool(Setup setup);
@@ -46,6 +50,8 @@ class WorkerPool {
   void dispatch();
   /// Cancels the reconciles that are past their deadline, and gives the next deadline.
   std::optional<TimePoint> cancel_overdue(TimePoint now);
+  /// Cancels the reconciles whose shard can wait for them no longer.
+  void cancel_revoked();
   /// Once draining, waits for the running reconciles. Cancelling this cancels them, and still
   /// waits.
   [[nodiscard]] Task<Result<void>> join();
@@ -56,13 +62,17 @@ class WorkerPool {
     Gate wake;
     std::optional<TimePoint> deadline;  ///< Set while it runs a key.
     bool overdue = false;
+    std::shared_ptr<Term> term;  ///< Likewise, if the keys are shared out.
   };
 
   [[nodiscard]] bool can_start() const;
   void hire();
   Task<void> work(Worker* worker);
+  /// Null if the next key turned out to be another replica's.
   WorkQueue::Item* take(Worker& worker);
-  Task<Result<Next>> attempt(const WorkQueue::Item* item);
+  Task<Result<Next>> attempt(const Worker* worker, const WorkQueue::Item* item);
+  /// Cancels the running reconciles that `which` picks, without counting them as timeouts.
+  void cancel_if(const std::function<bool(const Worker&)>& which);
   void finish(Worker& worker, WorkQueue::Item& item, Result<Next> outcome);
   void log_failure(const WorkQueue::Item& item, const Error& error) const;
 

@@ -1,6 +1,7 @@
 #include "actors/election/elector.hpp"
 
-#include <keelson/cache.hpp>
+#include "actors/election/lease_io.hpp"
+#include "actors/election/shard_keeper.hpp"
 #include "net/client/client_core.hpp"
 
 #include <boost/asio/this_coro.hpp>
@@ -8,39 +9,24 @@
 #include <algorithm>
 
 namespace keelson::detail {
-namespace {
 
-/// One connection that no controller can crowd, and a timeout that leaves room for a second try.
-Client lease_client(const Client& client, const ElectionOptions& election) {
-  ClientOptions options = ClientAccess::core(client)->options;
-  options.max_connections = 1;
-  options.rate.reset();
-  options.timeout = std::max<Duration>(election.renew_deadline / 2, std::chrono::seconds{1});
-  options.log = options.log.with("lease", Key{election.ns, election.name}.text());
-  return ClientAccess::fork(client, std::move(options));
-}
-
-}  // namespace
-
-Result<void> Tenure::admit() const {
-  if (holds()) return {};
-  return Error{Errc::not_leader, "this process does not hold the Lease"};
-}
-
-Elector::Elector(const Client& client, ElectionOptions options, std::shared_ptr<Tenure> tenure,
-                 Gate elected)
+Elector::Elector(Client client, ElectionOptions options, std::shared_ptr<Mandate> mandate)
     : options_(std::move(options)),
-      client_(lease_client(client, options_)),
+      shared_client_(std::move(client)),
+      client_(lease_client(shared_client_, options_, 1)),
       clock_(ClientAccess::core(client_)->options.clock),
       log_(ClientAccess::core(client_)->options.log),
-      tenure_(std::move(tenure)),
-      elected_(std::move(elected)) {
+      mandate_(std::move(mandate)),
+      tenure_(clock_),
+      longest_lease_(options_.lease_duration) {
   const Metrics& metrics = ClientAccess::core(client_)->options.metrics;
   const MetricLabels labels{{"name", options_.name}};
   leading_ = metrics.gauge("leader_election_master_status", "1 while this process holds the Lease.",
                            labels);
   slow_path_ = metrics.counter("leader_election_slowpath_total",
                                "Renewals that had to read the Lease again.", labels);
+  disagreeing_ = metrics.gauge("keelson_shard_disagreement",
+                               "1 while this process's number of shards is not in force.", labels);
 }
 
 void Elector::resign() {
@@ -49,23 +35,45 @@ void Elector::resign() {
 }
 
 Task<Result<void>> Elector::run() {
-  auto outcome = co_await campaign_with_watch();
-  const bool won = tenure_->until() != TimePoint::min();
-  if (!outcome || !won) co_return outcome;
-  log_.info("leading", {{"identity", options_.identity}});
-  leading_.set(1);
-  elected_.open();
-  outcome = co_await hold();
-  tenure_->end();
-  leading_.set(0);
+  Watch which{.namespaces = {options_.ns}, .fields = name_selector(options_.name)};
+  auto outcome = co_await with_lease_watch(client_, std::move(which), {}, nudge_, campaign());
+  if (!outcome || tenure_.until() == TimePoint::min()) co_return outcome;
+  if (!leads()) {
+    explain("the number of shards is changing, which takes " + format_duration(longest_lease_));
+    outcome = co_await hold();
+  }
+  if (outcome && leads()) outcome = co_await lead();
   if (!outcome) co_return outcome;
   co_return co_await release();
+}
+
+Task<Result<void>> Elector::lead() {
+  explain("");
+  log_.info("leading", {{"identity", options_.identity}});
+  leading_.set(1);
+  mandate_->elected.open();
+  const TaskGroup tidying;
+  if (options_.shards == 1 && changing_until_ != TimePoint::min()) {
+    tidying.spawn(co_await boost::asio::this_coro::executor,
+                  remove_shard_leases(shared_client_, options_));
+  }
+  auto outcome = co_await hold();
+  mandate_->leader.end();
+  leading_.set(0);
+  tidying.cancel();
+  std::ignore = co_await tidying.join();
+  co_return outcome;
 }
 
 Result<void> Elector::accept(Object lease) {
   const auto typed = lease.as<Lease>();
   if (!typed) return typed.error().during("decoding the Lease");
   view_.observe(typed->spec, clock_->now());
+  declared_ = declared_shards(typed->metadata);
+  longest_lease_ = std::max<Duration>(
+      longest_lease_, std::chrono::seconds{typed->spec.lease_duration_seconds.value_or(0)});
+  if (tenure_.until() == TimePoint::min() && typed->spec.holder_identity != options_.identity)
+    explain(shard_disagreement(*typed, options_));
   lease_ = std::move(lease);
   return {};
 }
@@ -79,10 +87,11 @@ Task<Result<void>> Elector::read() {
   co_return Result<void>{};
 }
 
-Task<Result<void>> Elector::write(LeaseSpec record) {
+Task<Result<void>> Elector::write(LeaseSpec record, Json metadata) {
   const bool exists = lease_.has_value();
   Object wanted = lease_.value_or(
       Object{to_json(Lease{.metadata = {.name = options_.name, .ns = options_.ns}})});
+  if (!metadata.is_null()) merge_into(wanted.json.at("metadata"), metadata);
   Json& spec = wanted.json.as_object()["spec"];
   merge_into(spec, to_json(record));
   spec.as_object()["holderIdentity"] = record.holder_identity;
@@ -94,86 +103,103 @@ Task<Result<void>> Elector::write(LeaseSpec record) {
 Task<Result<void>> Elector::claim() {
   // The tenure counts from before the request leaves, since others count from no earlier than that.
   const TimePoint sent = clock_->now();
+  const bool changing = sent < changing_until_;
   const auto current = lease_ ? std::optional{view_.record()} : std::nullopt;
-  auto written = co_await write(claimed(current, options_, clock_->wall_time()));
+  auto written = co_await write(claimed(current, options_, clock_->wall_time()),
+                                shard_declaration(options_, changing));
   if (!written) co_return written;
-  tenure_->extend_to(sent + options_.renew_deadline);
+  tenure_.extend_to(sent + options_.renew_deadline);
+  if (!changing) mandate_->leader.extend_to(tenure_.until());
   last_complaint_.clear();
   co_return written;
 }
 
-Task<Result<void>> Elector::pause_until(TimePoint when) {
-  const auto waited = co_await nudge_.wait_for(when - clock_->now(), clock_);
-  nudge_.close();
-  co_return waited.is(Errc::timed_out) ? Result<void>{} : waited;
-}
-
 void Elector::complain(const Error& error) {
-  const bool outbid = error.code == Errc::conflict || error.code == Errc::already_exists;
-  if (outbid || std::exchange(last_complaint_, error.text()) == error.text()) return;
+  if (is_outbid(error) || std::exchange(last_complaint_, error.text()) == error.text()) return;
   log_.warning("leader election will try again", {{"error", last_complaint_}});
 }
 
-Task<Result<void>> Elector::campaign_with_watch() {
-  // The watch only makes a handover quick. Without the right to watch, polling still gets there.
-  Cache cache;
-  cache.watch<Lease>({.namespaces = {options_.ns}, .fields = name_selector(options_.name)})
-      .observe({.changed = [nudge = nudge_](const Change&) { nudge.open(); }});
-  const TaskGroup watching;
-  watching.spawn(co_await boost::asio::this_coro::executor, cache.run(client_));
-  auto outcome = co_await campaign();
-  watching.cancel();
-  std::ignore = co_await watching.join();
+void Elector::explain(const std::string& problem) {
+  if (mandate_->status().problem == problem) return;
+  mandate_->set_problem(problem);
+  disagreeing_.set(problem.empty() ? 0 : 1);
+  if (!problem.empty()) log_.warning("this replica waits", {{"why", problem}});
+}
+
+TimePoint Elector::free_from() const {
+  // While any replica wants the number of shards that is in force, it stays.
+  const bool would_change = declared_ && declared_ != options_.shards;
+  return would_change ? view_.unwanted_from(options_) : view_.free_from(options_);
+}
+
+Task<Result<void>> Elector::take_over() {
+  const bool changing = must_outwait(declared_, options_.shards);
+  changing_until_ = changing ? TimePoint::max() : TimePoint::min();
+  auto outcome = co_await claim();
+  if (changing) changing_until_ = clock_->now() + longest_lease_;
   co_return outcome;
 }
 
 Task<Result<void>> Elector::campaign() {
-  for (std::string announced; !resigning_;) {
+  for (std::string announced; !resigning_ && !withdrawn_;) {
     auto outcome = co_await read();
     TimePoint next = clock_->now() + jittered(options_.retry_period, 0.2);
-    if (outcome && clock_->now() >= view_.free_from(options_)) {
-      outcome = co_await claim();
-      if (outcome && tenure_->holds()) break;
+    if (outcome && clock_->now() >= free_from()) {
+      outcome = co_await take_over();
     } else if (outcome) {
-      next = std::min(next, view_.free_from(options_));
+      next = std::min(next, free_from());
       if (const std::string& holder = view_.record().holder_identity;
           std::exchange(announced, holder) != holder) {
         log_.info("standing by", {{"leader", holder}});
       }
     }
+    mandate_->tried.open();
+    if (tenure_.holds()) break;
+    // An answer that came too late won nothing.
+    tenure_.end();
+    mandate_->leader.end();
     if (outcome.is(Errc::cancelled)) co_return outcome;
     if (!outcome) complain(outcome.error());
-    if (auto paused = co_await pause_until(next); !paused) co_return paused;
+    if (auto paused = co_await pause_until(next, nudge_, clock_); !paused) co_return paused;
   }
   co_return Result<void>{};
 }
 
-Task<Result<void>> Elector::hold() {
-  const auto lost = [this](const std::string& why) {
-    return Error{Errc::not_leader, why}.during("lost the Lease " +
-                                               Key{options_.ns, options_.name}.text());
+Error Elector::lost(const std::string& why) const {
+  return Error{Errc::not_leader, why}.during("lost the Lease " +
+                                             Key{options_.ns, options_.name}.text());
+}
+
+Task<Result<void>> Elector::renew() {
+  const auto in_time = [this](Task<Result<void>> step) {
+    return with_timeout(tenure_.until() - clock_->now(), std::move(step), clock_);
   };
-  for (TimePoint next = clock_->now() + options_.retry_period; !resigning_;) {
-    if (auto paused = co_await pause_until(std::min(next, tenure_->until())); !paused)
+  auto outcome = co_await in_time(claim());
+  if (outcome || outcome.is(Errc::cancelled) || !tenure_.holds()) co_return outcome;
+  slow_path_.add();
+  complain(outcome.error());
+  outcome = co_await in_time(read());
+  if (!outcome) co_return outcome;
+  const std::string& holder = view_.record().holder_identity;
+  if (holder != options_.identity && !holder.empty()) co_return lost(holder + " holds it");
+  co_return co_await in_time(claim());
+}
+
+Task<Result<void>> Elector::hold() {
+  const bool led = leads();
+  for (TimePoint next = clock_->now() + options_.retry_period; !resigning_ && leads() == led;) {
+    if (auto paused = co_await pause_until(std::min(next, tenure_.until()), nudge_, clock_);
+        !paused) {
       co_return paused;
-    if (!tenure_->holds()) {
+    }
+    if (!tenure_.holds()) {
       co_return lost("it was not renewed within " + format_duration(options_.renew_deadline) +
                      (last_complaint_.empty() ? "" : ": " + last_complaint_));
     }
     if (resigning_ || clock_->now() < next) continue;
     next = clock_->now() + options_.retry_period;
-    auto outcome = co_await with_timeout(tenure_->until() - clock_->now(), claim(), clock_);
-    if (!outcome && !outcome.is(Errc::cancelled) && tenure_->holds()) {
-      slow_path_.add();
-      complain(outcome.error());
-      outcome = co_await with_timeout(tenure_->until() - clock_->now(), read(), clock_);
-      const std::string& holder = view_.record().holder_identity;
-      if (outcome && holder != options_.identity && !holder.empty())
-        co_return lost(holder + " holds it");
-      if (outcome)
-        outcome = co_await with_timeout(tenure_->until() - clock_->now(), claim(), clock_);
-    }
-    if (outcome.is(Errc::cancelled)) co_return outcome;
+    auto renewed = co_await renew();
+    if (renewed.is(Errc::cancelled) || renewed.is(Errc::not_leader)) co_return renewed;
   }
   co_return Result<void>{};
 }

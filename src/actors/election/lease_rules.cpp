@@ -1,10 +1,24 @@
 #include "actors/election/lease_rules.hpp"
 
+#include "actors/election/shard_names.hpp"
+
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <charconv>
 
 namespace keelson::detail {
 
 Result<void> check_election(const ElectionOptions& options) {
+  if (options.shards < 1 || options.shards > max_shards) {
+    return Error{Errc::bad_input, fmt::format("an election has from 1 to {} shards, not {}",
+                                              max_shards, options.shards)};
+  }
+  constexpr std::size_t longest_name = 253;
+  if (const std::string name = lease_names(options).back(); name.size() > longest_name) {
+    return Error{Errc::bad_input,
+                 fmt::format("the Lease name {} is over {} characters", name, longest_name)};
+  }
   if (options.retry_period > Duration::zero() && options.lease_duration > options.renew_deadline &&
       options.renew_deadline > options.retry_period + options.retry_period / 5) {
     return {};
@@ -29,6 +43,11 @@ TimePoint LeaseView::free_from(const ElectionOptions& options) const {
   return *since_ + std::chrono::seconds{*record_.lease_duration_seconds};
 }
 
+TimePoint LeaseView::unwanted_from(const ElectionOptions& options) const {
+  if (!since_) return TimePoint::min();
+  return std::max(free_from(options), *since_) + 2 * options.retry_period;
+}
+
 LeaseSpec claimed(const std::optional<LeaseSpec>& current, const ElectionOptions& options,
                   WallTime now) {
   const bool renewal = current && current->holder_identity == options.identity;
@@ -49,6 +68,45 @@ LeaseSpec released(const LeaseSpec& current, WallTime now) {
           .acquire_time = MicroTime{now},
           .renew_time = MicroTime{now},
           .lease_transitions = current.lease_transitions};
+}
+
+std::optional<std::size_t> declared_shards(const ObjectMeta& leader) {
+  const std::string_view text = leader.annotation(shards_annotation).value_or("1");
+  std::size_t count = 0;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (count == 0 || read.ptr != text.data() + text.size()) return std::nullopt;
+  return count;
+}
+
+std::optional<std::size_t> shards_in_force(const Lease& leader) {
+  const std::string& holder = leader.spec.holder_identity;
+  if (!holder.empty() && leader.metadata.annotation(shards_author_annotation) != holder) return 1;
+  return declared_shards(leader.metadata);
+}
+
+bool must_outwait(std::optional<std::size_t> declared, std::size_t own) {
+  return declared != own && declared != std::size_t{1};
+}
+
+Json shard_declaration(const ElectionOptions& options, bool changing) {
+  const auto or_null = [needed = changing || options.shards > 1](const std::string& value) {
+    return needed ? Json(value) : Json();
+  };
+  JsonObject metadata;
+  metadata["labels"].emplace_object()[election_label] = or_null(election_label_value(options.name));
+  JsonObject& annotations = metadata["annotations"].emplace_object();
+  annotations[shards_annotation] =
+      or_null(changing ? changing_shards : std::to_string(options.shards));
+  annotations[shards_author_annotation] = or_null(options.identity);
+  return metadata;
+}
+
+std::string shard_disagreement(const Lease& leader, const ElectionOptions& options) {
+  const auto in_force = shards_in_force(leader);
+  if (in_force == options.shards) return "";
+  if (!in_force) return "the number of shards is changing";
+  return fmt::format("the number of shards is {} in the leader's Lease and {} in this replica",
+                     *in_force, options.shards);
 }
 
 }  // namespace keelson::detail

@@ -17,6 +17,8 @@ class LeaseView {
   [[nodiscard]] const LeaseSpec& record() const { return record_; }
   /// From when `identity` may write itself in as the holder. The duration is the record's own.
   [[nodiscard]] TimePoint free_from(const ElectionOptions& options) const;
+  /// The same for a candidate that gives all others time to come first.
+  [[nodiscard]] TimePoint unwanted_from(const ElectionOptions& options) const;
 
  private:
   LeaseSpec record_;
@@ -28,5 +30,17 @@ class LeaseView {
                                 const ElectionOptions& options, WallTime now);
 /// The record that lets the next candidate in at once.
 [[nodiscard]] LeaseSpec released(const LeaseSpec& current, WallTime now);
+
+/// The number of shards that the leader's Lease names. Empty while it is changing.
+[[nodiscard]] std::optional<std::size_t> declared_shards(const ObjectMeta& leader);
+/// The same, but 1 if the Lease has since gone to a process that knows nothing of shards.
+[[nodiscard]] std::optional<std::size_t> shards_in_force(const Lease& leader);
+/// Whether a new leader must let a lease duration pass before it declares its own number, so that
+/// the shards of the former one have lapsed. With one shard there was only the leader's Lease.
+[[nodiscard]] bool must_outwait(std::optional<std::size_t> declared, std::size_t own);
+/// The merge patch with which a leader declares its number, or that the number is changing.
+[[nodiscard]] Json shard_declaration(const ElectionOptions& options, bool changing);
+/// For people: why this Lease lets a replica with these options do no work. Empty if it does.
+[[nodiscard]] std::string shard_disagreement(const Lease& leader, const ElectionOptions& options);
 
 }  // namespace keelson::detail

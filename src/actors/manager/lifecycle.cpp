@@ -1,10 +1,14 @@
 #include "actors/cache/cache_state.hpp"
+#include "actors/cache/catch_up.hpp"
+#include "actors/election/elector.hpp"
+#include "actors/election/shard_keeper.hpp"
 #include "actors/manager/manager_state.hpp"
 #include "actors/operations.hpp"
 #include "net/coroutine.hpp"
 
 #include <boost/asio/this_coro.hpp>
 
+#include <algorithm>
 #include <set>
 
 namespace keelson::detail {
@@ -12,6 +16,15 @@ namespace {
 
 /// A task's writes share a small pool, as a controller's share one of its concurrency's size.
 constexpr std::size_t task_connections = 4;
+/// A first list that starts after the Lease was won needs no second one to check it.
+constexpr std::chrono::milliseconds election_head_start{500};
+
+ElectionOptions named_election(const ManagerState& state) {
+  ElectionOptions election = state.options.election.value_or(ElectionOptions{});
+  election.identity = state.identity;
+  if (election.name.empty()) election.name = state.options.name;
+  return election;
+}
 
 Result<void> check_declarations(const ManagerState& state) {
   if (state.options.name.empty()) return Error{Errc::bad_input, "the manager has no name"};
@@ -26,7 +39,15 @@ Result<void> check_declarations(const ManagerState& state) {
       if (auto checked = check_segment("namespace", ns); !checked) return checked;
     }
   }
-  return state.options.election ? check_election(*state.options.election) : Result<void>{};
+  return state.options.election ? check_election(named_election(state)) : Result<void>{};
+}
+
+std::vector<std::shared_ptr<Informer>> undeclared_watches(const ManagerState& state) {
+  auto informers = CacheAccess::state(state.cache).informers;
+  for (const auto& loop : state.loops) {
+    for (const Source& source : loop->plan().sources) std::erase(informers, source.informer);
+  }
+  return informers;
 }
 
 Result<Client> connect_client(const ManagerState& state, const Executor& executor) {
@@ -55,8 +76,10 @@ class Lifecycle {
                                                             ? state.options.offload_threads
                                                             : usable_cpus()),
                   .informers = CacheAccess::state(state.cache).informers,
-                  .admit = [tenure = state.tenure] {
-                    return tenure ? tenure->admit() : Result<void>{};
+                  .undeclared = undeclared_watches(state),
+                  .mandate = state.mandate,
+                  .admit = [mandate = state.mandate] {
+                    return mandate ? mandate->leader.admit() : Result<void>{};
                   }} {}
 
   Task<Result<void>> run() {
@@ -83,6 +106,8 @@ class Lifecycle {
       cache.field_managers.push_back(state_->loops[index]->plan().options.field_manager);
       state_->loops[index]->connect(services_, Readers{1} << (index % 32));
     }
+    for (const auto& informer : cache.informers)
+      informer->observe({.synced = [nudge = keeper_nudge_] { nudge.open(); }});
     cache.freeze();
   }
 
@@ -95,23 +120,46 @@ class Lifecycle {
       start(task.phase == Phase::always ? servers_ : leading_tasks_, new_strand(strand_),
             run_task(&task));
     }
-    start(caches_, strand_, state_->cache.run(services_.client));
-    start(events_, new_strand(strand_), services_.events.run(context_for("events").client()));
-    for (const auto& loop : state_->loops)
-      start(loops_, new_strand(strand_), loop->run(state_->elected));
-    if (!state_->tenure || !options.election) return state_->elected.open();
+    start(caches_, strand_, run_caches());
+    start(events_, new_strand(strand_), services_.events.run(events_client()));
+    for (const auto& loop : state_->loops) start(loops_, new_strand(strand_), loop->run());
+    if (state_->mandate) start_election();
+  }
 
-    ElectionOptions election = *options.election;
-    election.identity = state_->identity;
+  void start_election() {
+    ElectionOptions election = named_election(*state_);
     if (election.ns.empty()) election.ns = services_.client.default_namespace();
-    if (election.name.empty()) election.name = options.name;
-    elector_.emplace(services_.client, std::move(election), state_->tenure, state_->elected);
+    elector_.emplace(services_.client, election, state_->mandate);
     start(election_, new_strand(strand_), elector_->run());
+    if (!state_->mandate->sharded()) return;
+
+    // A watch that fails must not keep the other controllers from their shards.
+    const auto warm = [informers = services_.informers] {
+      return std::ranges::all_of(informers, [](const auto& informer) {
+        return informer->synced().is_open() || informer->failure();
+      });
+    };
+    keeper_.emplace(services_.client,
+                    ShardKeeper::Setup{.election = std::move(election),
+                                       .mandate = state_->mandate,
+                                       .grace_period = state_->options.grace_period,
+                                       .warm = warm,
+                                       .nudge = keeper_nudge_});
+    start(shards_, new_strand(strand_), keeper_->run());
+  }
+
+  Task<Result<void>> run_caches() const {
+    if (state_->mandate)
+      std::ignore = co_await state_->mandate->tried.wait_for(election_head_start);
+    co_return co_await state_->cache.run(services_.client);
   }
 
   Task<void> shut_down() {
     if (!failure_) state_->options.log.info("stopping");
     for (const auto& loop : state_->loops) loop->drain();
+    if (elector_) elector_->withdraw();
+    const bool cancelled = co_await is_cancelled();
+    if (keeper_ && !cancelled) keeper_->leave();
     const Duration grace = state_->options.grace_period;
     const auto drained = co_await with_timeout(grace, finish_work(), state_->options.clock);
     if (drained.is(Errc::timed_out)) {
@@ -120,6 +168,7 @@ class Lifecycle {
     } else if (!drained) {
       fail(drained.error());
     }
+    if (keeper_ && !cancelled) keeper_->leave_now();
     services_.events.stop();
     if (!drained || abandon_lease_) events_.cancel();
     std::ignore = co_await events_.join();
@@ -129,7 +178,8 @@ class Lifecycle {
       election_.cancel();
     }
     std::ignore = co_await election_.join();
-    if (state_->tenure) state_->tenure->end();
+    std::ignore = co_await shards_.join();
+    if (state_->mandate) state_->mandate->leader.end();
     for (const TaskGroup* group : {&caches_, &servers_}) {
       group->cancel();
       std::ignore = co_await group->join();
@@ -144,20 +194,35 @@ class Lifecycle {
     co_return loops ? tasks : loops;
   }
 
-  [[nodiscard]] Context context_for(const std::string& name) const {
+  [[nodiscard]] static Context context_for(const std::string& name, Services services) {
     auto workplace = std::make_shared<Workplace>(
-        name, services_, ControllerOptions{.concurrency = task_connections});
+        name, std::move(services), ControllerOptions{.concurrency = task_connections});
     return ContextAccess::context(std::make_shared<Run>(std::move(workplace), Key{}, 0));
+  }
+
+  /// Events come from every replica that works, and not only from the leader.
+  [[nodiscard]] Client events_client() const {
+    Services services = services_;
+    services.admit = [mandate = state_->mandate, as_leader = services_.admit] {
+      return mandate && mandate->member.holds() ? Result<void>{} : as_leader();
+    };
+    return context_for("events", std::move(services)).client();
+  }
+
+  Task<Result<void>> wait_to_lead() const {
+    for (const auto& informer : services_.informers) {
+      if (auto synced = co_await informer->synced().wait(); !synced) co_return synced;
+    }
+    if (!state_->mandate) co_return Result<void>{};
+    if (auto elected = co_await state_->mandate->elected.wait(); !elected) co_return elected;
+    co_return co_await bring_up_to_date(services_.informers, state_->mandate->leader.began());
   }
 
   Task<Result<void>> run_task(const ManagedTask* task) const {
     if (task->phase == Phase::leading) {
-      for (const auto& informer : services_.informers) {
-        if (auto synced = co_await informer->synced().wait(); !synced) co_return synced;
-      }
-      if (auto elected = co_await state_->elected.wait(); !elected) co_return elected;
+      if (auto leading = co_await wait_to_lead(); !leading) co_return leading;
     }
-    co_return co_await task->body(context_for(task->name));
+    co_return co_await task->body(context_for(task->name, services_));
   }
 
   void start(const TaskGroup& group, Executor strand, Task<Result<void>> part) {
@@ -191,7 +256,9 @@ class Lifecycle {
   Executor strand_;
   Services services_;
   std::optional<Elector> elector_;
-  TaskGroup servers_, caches_, events_, election_, leading_tasks_, loops_;
+  std::optional<ShardKeeper> keeper_;
+  Gate keeper_nudge_;
+  TaskGroup servers_, caches_, events_, election_, shards_, leading_tasks_, loops_;
   std::optional<Error> failure_;
   bool abandon_lease_ = false;
 };

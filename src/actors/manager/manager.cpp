@@ -39,7 +39,8 @@ ManagerState::ManagerState(Server way_in, ManagerOptions settings)
       identity(options.election && !options.election->identity.empty() ? options.election->identity
                                                                        : new_identity()),
       cache({.namespaces = options.namespaces, .tuning = options.watch_tuning}) {
-  if (options.election && !options.dry_run) tenure = std::make_shared<Tenure>(options.clock);
+  if (options.election && !options.dry_run)
+    mandate = std::make_shared<Mandate>(options.election->shards, options.clock);
 }
 
 ManagerState::~ManagerState() {

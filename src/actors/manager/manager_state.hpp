@@ -1,7 +1,7 @@
 #pragma once
 #include <keelson/manager.hpp>
 #include "actors/controller/control_loop.hpp"
-#include "actors/election/elector.hpp"
+#include "actors/election/tenure.hpp"
 
 #include <variant>
 
@@ -35,8 +35,7 @@ struct ManagerState {
   std::vector<ReadinessCheck> checks;
 
   std::atomic<bool> started = false;
-  std::shared_ptr<Tenure> tenure;  ///< Null without an election.
-  Gate elected;                    ///< Open at once without an election.
+  std::shared_ptr<Mandate> mandate;  ///< Null without an election.
   Gate stopping;
 
   [[nodiscard]] ManagerStatus status() const;

@@ -76,11 +76,15 @@ ManagerStatus ManagerState::status() const {
                        .identity = identity,
                        .dry_run = options.dry_run,
                        .watches = cache.status()};
-  if (tenure) status.leadership = tenure->holds() ? Leadership::leading : Leadership::standby;
+  if (mandate) {
+    status.leadership = mandate->leader.holds() ? Leadership::leading : Leadership::standby;
+    status.shards = mandate->status();
+  }
   for (const auto& loop : loops) status.controllers.push_back(loop->status());
   status.liveness.push_back(controllers_check(loops));
-  if (tenure && options.election) {
-    status.liveness.push_back(election_check(*tenure, *options.election, options.clock->now()));
+  if (mandate && options.election) {
+    status.liveness.push_back(
+        election_check(mandate->leader, *options.election, options.clock->now()));
   }
   status.readiness.push_back(caches_check(status.watches));
   if (!started) status.readiness.push_back({"manager", "it has not started"});

@@ -1,4 +1,5 @@
 #include "actors/election/lease_rules.hpp"
+#include "frozen_clock.hpp"
 #include "support/rig.hpp"
 
 namespace keelson::test {
@@ -114,18 +115,6 @@ TEST_CASE("a shutdown that outlasts its grace leaves the Lease to expire", "[ele
   CHECK(consistently([&] { return !next.leads(); }, 50ms));
   CHECK(eventually([&] { return clock->advance(250ms), holder_in(rig) == "next"; }));
 }
-
-/// Time that passes while no timer fires, as for a process that is frozen or starved.
-class FrozenClock final : public Clock {
- public:
-  testkit::ManualClock timers;
-  std::atomic<Duration> slept{};
-  [[nodiscard]] TimePoint now() const override { return timers.now() + slept.load(); }
-  [[nodiscard]] WallTime wall_time() const override { return timers.wall_time(); }
-  std::unique_ptr<Alarm> make_alarm(Executor strand) override {
-    return timers.make_alarm(std::move(strand));
-  }
-};
 
 TEST_CASE("no write starts once the lease may have lapsed, noticed or not", "[election]") {
   Rig rig;

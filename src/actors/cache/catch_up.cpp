@@ -1,0 +1,133 @@
+#include "actors/cache/catch_up.hpp"
+
+#include "model/json_picker.hpp"
+#include "model/resource_version.hpp"
+
+#include <boost/asio/this_coro.hpp>
+
+#include <algorithm>
+
+namespace keelson::detail {
+namespace {
+
+/// How long a watcher that is behind may stand still.
+constexpr std::chrono::seconds catch_up_patience{1};
+
+/// Compares one watcher's table with the server. It lives on that watcher's strand.
+class CatchUp {
+ public:
+  CatchUp(Informer& informer, Shard& shard, const Watcher& watcher, const WatcherSetup& setup)
+      : informer_(&informer), shard_(&shard), watcher_(&watcher), setup_(&setup) {}
+
+  /// Answers requests until the watcher cannot be shown to catch up, and then cancels `group`.
+  Task<Result<void>> serve(TaskGroup group) const {
+    while (true) {
+      const Gate progress = informer_->next_progress();
+      shard_->asked.close();
+      Result<void> outcome;
+      if (informer_->is_up_to_date(*shard_)) {
+        outcome = co_await shard_->asked.wait();
+      } else if (watcher_->lists()) {
+        outcome = co_await progress.wait();
+      } else {
+        outcome = co_await check();
+      }
+      if (outcome.is(Errc::cancelled)) co_return outcome;
+      if (outcome || watcher_->lists()) continue;
+      setup_->client->options.log.info(
+          "listing again, to be sure that the cache is up to date",
+          {{"watch", informer_->name()}, {"why", outcome.error().text()}});
+      group.cancel();
+      co_return Result<void>{};
+    }
+  }
+
+ private:
+  Task<Result<void>> check() const {
+    const Moment began = this_moment();
+    Result<void> outcome = Error{Errc::timed_out, "it was not checked"};
+    // A large kind is usually a busy one, whose next change shows where the watch is.
+    if (held() > setup_->tuning.page_size) outcome = co_await match_server(false);
+    if (outcome.is(Errc::timed_out)) outcome = co_await match_server(true);
+    if (outcome) informer_->report_up_to_date(*shard_, began);
+    co_return outcome;
+  }
+
+  Task<Result<void>> match_server(bool whole) const {
+    const auto summary = co_await summarize(whole);
+    if (!summary) co_return summary.error();
+    const std::shared_ptr<Clock>& clock = setup_->client->options.clock;
+    std::uint64_t version = shard_->version;
+    for (TimePoint moved = clock->now(); !summary->reached_by(shard_->version, held());) {
+      if (std::exchange(version, shard_->version) != shard_->version) moved = clock->now();
+      const Duration left = moved + catch_up_patience - clock->now();
+      if (left <= Duration::zero()) co_return Error{Errc::timed_out, "the watch stays behind"};
+      const Gate progress = informer_->next_progress();
+      if (auto waited = co_await progress.wait_for(left, clock); waited.is(Errc::cancelled))
+        co_return waited;
+    }
+    co_return Result<void>{};
+  }
+
+  Task<Result<ListSummary>> summarize(bool whole) const {
+    ListOptions which = watcher_->selection();
+    which.metadata_only = true;
+    if (!whole) which.page_size = 1;
+    ListSummary summary;
+    std::size_t objects = 0;
+    JsonPicker picker{{"/metadata/resourceVersion"}};
+    std::string scratch;
+    const auto note = [&](Frame item) {
+      ++objects;
+      picker.pick_until(item.text, 0);
+      summary.newest =
+          std::max(summary.newest, version_number(unquote(picker[0], scratch)).value_or(0));
+    };
+    const auto version =
+        co_await setup_->client->list(informer_->resource(), std::move(which), note, !whole);
+    if (!version) co_return version.error();
+    summary.version = version_number(*version);
+    if (whole) summary.objects = objects;
+    co_return summary;
+  }
+
+  [[nodiscard]] std::size_t held() const {
+    const std::string ns = watcher_->selection().ns;
+    return ns.empty() ? informer_->table().size() : informer_->table().select({.ns = ns}).size();
+  }
+
+  Informer* informer_;
+  Shard* shard_;
+  const Watcher* watcher_;
+  const WatcherSetup* setup_;
+};
+
+}  // namespace
+
+Task<Result<void>> run_checked_watcher(Informer* informer, Shard* shard, WatcherSetup setup) {
+  const Executor strand = co_await boost::asio::this_coro::executor;
+  Watcher watcher{*informer, *shard, setup};
+  const CatchUp catch_up{*informer, *shard, watcher, setup};
+  while (true) {
+    const TaskGroup both;
+    both.spawn(strand, watcher.run());
+    both.spawn(strand, catch_up.serve(both));
+    if (auto joined = co_await both.join(); !joined) co_return joined;
+    watcher.start_over();
+  }
+}
+
+Task<Result<void>> bring_up_to_date(std::vector<std::shared_ptr<Informer>> informers,
+                                    Moment since) {
+  std::erase_if(informers, [](const auto& informer) { return !informer->synced().is_open(); });
+  for (const auto& informer : informers) informer->ask_to_catch_up(since);
+  for (const auto& informer : informers) {
+    for (Gate progress = informer->next_progress(); !informer->is_up_to_date(since);
+         progress = informer->next_progress()) {
+      if (auto waited = co_await progress.wait(); !waited) co_return waited;
+    }
+  }
+  co_return Result<void>{};
+}
+
+}  // namespace keelson::detail

@@ -1,0 +1,66 @@
+#include <keelson/detail/time_slice.hpp>
+#include "actors/cache/catch_up.hpp"
+#include "actors/controller/control_loop.hpp"
+
+#include <algorithm>
+
+/// \file
+/// What a control loop does as its replica gains and loses shards.
+
+namespace keelson::detail {
+
+void ControlLoop::reshard() {
+  const ShardSet before = share_.working();
+  if (Terms begun = share_.update(workplace_->services.mandate->terms()); !begun.empty())
+    taking_on_.spawn(strand_, take_on(std::move(begun)));
+  workers_->cancel_revoked();
+  if (share_.working() == before) return;
+
+  const std::scoped_lock lock{board_->mutex};
+  board_->shards = share_.working();
+  board_->queue.drop_if([this](const WorkQueue::Item& item) {
+    if (share_.is_in(*item.key, board_->shards)) return false;
+    set_aside(item);
+    return true;
+  });
+}
+
+void ControlLoop::set_aside(const WorkQueue::Item& item) {
+  // An object's key comes back with the cache's backlog, but nothing else would recall any other.
+  const Informer* primary = plan_.primary();
+  if (primary == nullptr || !primary->table().find(item.key->ns, item.key->name))
+    share_.park(*item.key, item.cause);
+}
+
+std::shared_ptr<Term> ControlLoop::enter_shard(const WorkQueue::Item& item) {
+  auto term = share_.enter(*item.key);
+  if (!term) set_aside(item);
+  return term;
+}
+
+Task<Result<void>> ControlLoop::take_on(Terms terms) {
+  const Moment since = std::ranges::max(terms, {}, &Term::began)->began();
+  if (auto fresh = co_await bring_up_to_date(watches_read_, since); !fresh) co_return fresh;
+
+  const ShardSet started = share_.start(terms);
+  {
+    const std::scoped_lock lock{board_->mutex};
+    board_->shards = share_.working();
+  }
+  for (const auto& [key, cause] : share_.unpark(started)) add(key, Priority::fresh, cause);
+  workers_->dispatch();
+  TimeSlice slice;
+  for (std::size_t source = 0; source < plan_.sources.size(); ++source) {
+    if (plan_.sources[source].role == Source::Role::read) continue;
+    for (Ref<Entry>& entry : plan_.sources[source].informer->table().select({})) {
+      route({source, {.after = std::move(entry), .initial = true}}, started);
+      workers_->dispatch();
+      if (!slice.spent()) continue;
+      if (auto resumed = co_await yield(); !resumed) co_return resumed;
+      slice.restart();
+    }
+  }
+  co_return Result<void>{};
+}
+
+}  // namespace keelson::detail
