@@ -11,7 +11,6 @@ std::string_view spelling_of(Verb verb) {
     case Verb::update: return "update";
     case Verb::patch: return "patch";
     case Verb::remove: return "delete";
-    case Verb::remove_all: return "deletecollection";
     case Verb::approve: return "approve";
     case Verb::sign: break;
   }

@@ -20,7 +20,6 @@ enum class Verb : std::uint8_t {
   update,
   patch,
   remove,
-  remove_all,
   approve,
   sign,
 };

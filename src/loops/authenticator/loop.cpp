@@ -28,6 +28,13 @@ Predicate conditions_disturbed() {
           {pointer}};
 }
 
+/// `wanted`, to be refused if the child has changed since it was read.
+template <class Child>
+Child guarded_by(Child wanted, const Ref<Child>& read) {
+  if (read) wanted.metadata.resource_version = read->metadata.resource_version;
+  return wanted;
+}
+
 class Authenticator {
  public:
   explicit Authenticator(Settings settings)
@@ -39,6 +46,7 @@ class Authenticator {
     const auto kept = co_await keep_objects(plane, context);
     if (kept && !*kept) co_return Next::idle();
     if (kept.is(Errc::cancelled) || kept.is(Errc::not_leader)) co_return kept.error();
+    if (!kept && kept.error().http_status == 409) co_return Next::retry();
     const Result<void> outcome = kept ? Result<void>{} : Result<void>{judged(kept.error())};
 
     if (const auto status = status_after(plane->status, outcome, context.clock()->wall_time())) {
@@ -76,9 +84,11 @@ class Authenticator {
       auto current = co_await is_current(context.client(), ref_of(*plane), owner.generation);
       if (!current || !*current) co_return current;
     }
-    const auto configured = co_await context.client().apply(wanted_config(*plane, *account));
+    const auto configured =
+        co_await context.client().apply(guarded_by(wanted_config(*plane, *account), *config));
     if (!configured) co_return configured.error().during("applying the ConfigMap");
-    const auto running = co_await context.client().apply(wanted_daemon(*plane, images_));
+    const auto running =
+        co_await context.client().apply(guarded_by(wanted_daemon(*plane, images_), *daemon));
     if (!running) co_return running.error().during("applying the DaemonSet");
     co_return true;
   }

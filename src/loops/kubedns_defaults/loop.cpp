@@ -40,6 +40,7 @@ Task<Result<void>> publish(Context context, ObjectRef cluster, std::int64_t gene
     if (!current) co_return current.error();
     if (!*current) co_return Result<void>{};
   }
+  result.metadata.resource_version = metadata.resource_version;
   const auto applied = co_await context.client().apply(result);
   if (!applied) co_return judged(applied.error().during("applying the ConfigMap"));
   co_return Result<void>{};

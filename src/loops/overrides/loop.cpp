@@ -33,6 +33,13 @@ ListOptions history_of(const Key& parent) {
   return {.ns = parent.ns, .labels = fmt::format("{}={}", parent_label, parent.name)};
 }
 
+Task<Result<void>> remove_snapshot(Client client, Kind kind, ObjectMeta snapshot) {
+  const ObjectRef exactly{std::move(kind), snapshot.key(), snapshot.uid};
+  const auto removed = co_await client.remove(exactly);
+  if (removed || removed.is(Errc::not_found)) co_return Result<void>{};
+  co_return removed.error().during("deleting snapshot " + snapshot.name);
+}
+
 /// One reconcile of an override that is not being deleted.
 class Pass {
  public:
@@ -110,11 +117,8 @@ class Pass {
 
   [[nodiscard]] Task<Result<void>> tidy(Plan plan) const {
     for (const ObjectMeta& old : plan.trim) {
-      const ObjectRef snapshot{kind_, old.key(), old.uid};
-      const auto removed = co_await context_.client().remove(snapshot);
-      if (!removed && !removed.is(Errc::not_found)) {
-        co_return removed.error().during("deleting snapshot " + old.name);
-      }
+      auto removed = co_await remove_snapshot(context_.client(), kind_, old);
+      if (!removed) co_return removed;
     }
     for (const ObjectMeta& old : plan.demote) {
       auto demoted = co_await mark_latest(old, "false");
@@ -161,9 +165,16 @@ Task<Result<Next>> keep_history(Scope scope, Settings settings, Ref<Object> pare
 Task<Result<Next>> delete_history(Ref<Object> parent, Context context) {
   // No snapshot can carry such a name as its label, and the server would refuse the selector.
   if (!is_label_value(parent->key().name)) co_return Next::idle();
-  const auto removed = co_await context.client().remove_all(snapshot_kind(parent->kind()),
-                                                            history_of(parent->key()));
-  if (!removed) co_return removed.error().during("deleting snapshots");
+  // One by one, by uid: a late request for the collection could take a namesake's new history.
+  const Kind kind = snapshot_kind(parent->kind());
+  ListOptions which = history_of(parent->key());
+  which.metadata_only = true;
+  const auto history = co_await context.client().list<PartialObject>(kind, which);
+  if (!history) co_return history.error().during("listing snapshots");
+  for (const PartialObject& snapshot : *history) {
+    const auto removed = co_await remove_snapshot(context.client(), kind, snapshot.metadata);
+    if (!removed) co_return removed.error();
+  }
   co_return Next::idle();
 }
 
