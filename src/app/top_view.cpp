@@ -3,6 +3,7 @@
 #include <keelson/text.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include "app/columns.hpp"
@@ -28,14 +29,28 @@ std::string seconds_cell(std::optional<double> seconds) {
 
 std::string text_cell(const std::string& text) { return text.empty() ? "-" : text; }
 
+std::string shards_line(const ShardStatus& shards) {
+  if (!shards.problem.empty()) return "  waiting: " + printable(shards.problem) + '\n';
+  if (shards.count <= 1) return "";
+  return fmt::format("  holds {} of {} shards{}{}; replicas sharing them: {}\n", shards.held.size(),
+                     shards.count, shards.held.empty() ? "" : ": ", fmt::join(shards.held, ","),
+                     shards.replicas);
+}
+
+std::string state_cell(const ControllerStatus& loop) {
+  if (!loop.started || (loop.sharded && loop.shards.empty())) return "waiting";
+  return loop.sharded ? "sharded" : "active";
+}
+
 std::string top_heading(const detail::ActorsReport& report) {
   std::string heading = report.name;
   if (!report.identity.empty()) heading += " (" + report.identity + ")";
   heading += report.ready ? ": ready" : ": not ready";
   if (report.leadership == Leadership::leading) heading += ", leading";
-  if (report.leadership == Leadership::standby) heading += ", on standby";
+  if (report.leadership == Leadership::standby && report.shards.held.empty())
+    heading += ", on standby";
   if (report.dry_run) heading += ", dry run";
-  heading = printable(heading) + '\n';
+  heading = printable(heading) + '\n' + shards_line(report.shards);
   for (const std::string& wait : report.waiting_for) heading += "  " + printable(wait) + '\n';
   return heading;
 }
@@ -44,8 +59,8 @@ std::vector<Row> controller_rows(const detail::ActorsReport& report) {
   std::vector<Row> rows{{"CONTROLLER", "STATE", "BACKLOG", "DELAYED", "RUNNING", "RATE", "RUNS",
                          "ERRORS", "FAILING", "OBJECTS", "CACHE"}};
   for (const ControllerStatus& loop : report.controllers) {
-    rows.push_back({loop.name, loop.started ? "active" : "waiting",
-                    fmt::to_string(loop.backlog + loop.mailbox), fmt::to_string(loop.delayed),
+    rows.push_back({loop.name, state_cell(loop), fmt::to_string(loop.backlog + loop.mailbox),
+                    fmt::to_string(loop.delayed),
                     fmt::format("{}/{}", loop.running, loop.concurrency),
                     fmt::format("{:.1f}/s", loop.per_second), fmt::to_string(loop.reconciles),
                     fmt::to_string(loop.errors), fmt::to_string(loop.failing),

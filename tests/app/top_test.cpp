@@ -60,6 +60,21 @@ TEST_CASE("top shows actors, watches and troubled keys", "[top]") {
   CHECK(app::top_view(detail::report_of(troubled_manager())) == troubled_view);
 }
 
+TEST_CASE("top shows the shards that are held, or why there are none", "[top]") {
+  ManagerStatus status{
+      .name = "keelson",
+      .leadership = Leadership::standby,
+      .shards = {.count = 6, .held = {1, 4}, .replicas = 3},
+      .controllers = {{.name = "signer", .started = true, .sharded = true, .shards = {1}}}};
+  const auto view = [&] { return app::top_view(detail::report_of(status)); };
+  CHECK(
+      view().starts_with("keelson: ready\n  holds 2 of 6 shards: 1,4; replicas sharing them: 3\n"));
+  CHECK(contains(view(), "signer      sharded"));
+  status.shards = {.count = 6, .problem = "the number of shards is changing"};
+  CHECK(view().starts_with(
+      "keelson: ready, on standby\n  waiting: the number of shards is changing\n"));
+}
+
 TEST_CASE("a frame neither wraps nor scrolls", "[top]") {
   using Lines = std::vector<std::string>;
   CHECK(app::fit_screen("abcdef\nabcé\n", {.columns = 4, .lines = 3}) == Lines{"abcd", "abc"});

@@ -51,10 +51,7 @@ Keys election_table(RuntimeSettings& settings) {
   keys.duration("lease_duration", election.lease_duration, std::chrono::seconds{1});
   keys.duration("renew_deadline", election.renew_deadline, shortest_period);
   keys.duration("retry_period", election.retry_period, shortest_period);
-  keys.integer("shards", election.shards, 1).check([&election]() -> Result<void> {
-    if (election.shards == 1) return {};
-    return bad_input("only 1 is supported: one replica leads, and the others stand by");
-  });
+  keys.integer("shards", election.shards, 1, max_shards);
   return keys;
 }
 

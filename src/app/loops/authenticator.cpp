@@ -15,7 +15,8 @@ class AuthenticatorLoop final : public Loop {
 
   [[nodiscard]] ControllerOptions defaults() const override {
     return {.concurrency = 4,
-            .backoff = {std::chrono::milliseconds{100}, std::chrono::seconds{10}}};
+            .backoff = {std::chrono::milliseconds{100}, std::chrono::seconds{10}},
+            .sharded = true};
   }
 
   void declare(Keys& keys) override {

@@ -10,7 +10,9 @@ class KubeDnsDefaultsLoop final : public Loop {
   static constexpr About about{.name = "kubedns-defaults",
                                .summary = "Publishes each kOps Cluster's completed DNS settings"};
 
-  [[nodiscard]] ControllerOptions defaults() const override { return {.concurrency = 4}; }
+  [[nodiscard]] ControllerOptions defaults() const override {
+    return {.concurrency = 4, .sharded = true};
+  }
 
   [[nodiscard]] Rights rights() const override {
     return owner_rights(Place::watched(), "kops.k8s.io", "clusters") +

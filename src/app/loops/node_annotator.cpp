@@ -11,7 +11,8 @@ class NodeAnnotatorLoop final : public Loop {
                                .summary = "Copies each GCE VM's id and labels to its Node"};
 
   [[nodiscard]] ControllerOptions defaults() const override {
-    return {.concurrency = 5, .backoff = {.first = std::chrono::milliseconds{200}}};
+    return {
+        .concurrency = 5, .backoff = {.first = std::chrono::milliseconds{200}}, .sharded = true};
   }
   void declare(Keys& keys) override { compute_.declare(keys); }
 

@@ -8,7 +8,9 @@ namespace {
 template <loops::overrides::Scope Scope>
 class OverrideLoop : public Loop {
  public:
-  [[nodiscard]] ControllerOptions defaults() const override { return {.concurrency = 4}; }
+  [[nodiscard]] ControllerOptions defaults() const override {
+    return {.concurrency = 4, .sharded = true};
+  }
 
   void declare(Keys& keys) override { keys.integer("history_limit", settings_.history_limit, 1); }
 
@@ -20,7 +22,7 @@ class OverrideLoop : public Loop {
     const std::string stem = namespaced ? "resourceoverride" : "clusterresourceoverride";
     const Rights writes{
         {place, group, stem + "s", {patch}},
-        {place, group, stem + "snapshots", {get, list, watch, create, patch, remove, remove_all}}};
+        {place, group, stem + "snapshots", {get, list, watch, create, patch, remove}}};
     return owner_rights(place, group, stem + "s") + writes +
            warning_rights(namespaced ? place : Place::in("default"));
   }

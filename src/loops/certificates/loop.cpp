@@ -44,7 +44,7 @@ Task<Result<Next>> handle(const Interest* interest, const Handler* handler, Ref<
 }  // namespace
 
 ControllerOptions default_options() {
-  return {.concurrency = 20, .backoff = {.first = std::chrono::milliseconds{200}}};
+  return {.concurrency = 20, .backoff = {.first = std::chrono::milliseconds{200}}, .sharded = true};
 }
 
 Controller add_loop(Manager& manager, std::string name, ControllerOptions options,

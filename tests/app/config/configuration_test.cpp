@@ -136,7 +136,7 @@ TEST_CASE("a mistake in the file is named with its line", "[config]") {
       {"[http]\nlisten = '8080'", ":2: http.listen: expected HOST:PORT"},
       {"[http]\nlisten = ':99999'", ":2: http.listen: expected HOST:PORT"},
       {"[log]\nlevel = 'loud'", "expected one of debug, info, warning, error, off"},
-      {"[election]\nshards = 2", ":2: election.shards: only 1 is supported"},
+      {"[election]\nshards = 65", ":2: election.shards: must be at most 64"},
       {"[election]\nname = 'a/b'", R"(:2: election.name: "a/b" cannot name a Lease)"},
       {"[election]\nlease_duration = '10s'", ":2: election.lease_duration: lease_duration (10s)"},
       {"[election]\nretry_period = '9s'", ":2: election.retry_period: renew_deadline (10s) must"},

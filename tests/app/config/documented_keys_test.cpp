@@ -42,6 +42,14 @@ TEST_CASE("config.toml shows every key", "[config]") {
   }
 }
 
+TEST_CASE("only the loops that share state stay with the leader", "[config]") {
+  std::set<std::string_view> unsharded;
+  for (const auto& [name, entry] : app::Registry<app::Loop>::all()) {
+    if (!name.starts_with("sample-") && !entry.make()->defaults().sharded) unsharded.insert(name);
+  }
+  CHECK(unsharded == std::set<std::string_view>{"node-syncer", "service-account-verifier"});
+}
+
 TEST_CASE("every value in config.toml is one that its key takes", "[config]") {
   CHECK(must(ConfigFile{all_turned_on()}.load({}, {"sample-widgets"}))->loops().size() == 1);
 }

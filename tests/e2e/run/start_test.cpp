@@ -33,7 +33,7 @@ TEST_CASE("what cannot start gets one line and exit 2", "[start]") {
       {{"--config", file("ca.toml", "[loops.certificate-signer]\nca_cert = 'junk.crt'\nca_key = '" +
                                         cluster().ca_key_file().string() + "'")},
        junk},
-      {approver("never", {"--set", "election.shards=3"}), "only 1 is supported"},
+      {approver("never", {"--set", "election.shards=0"}), "must be at least 1"},
       {approver("never", {"--set", "http.listen=" + taken}), taken},
       {approver("never", {"--kubeconfig", folder / "absent.yaml"}), "absent.yaml"},
       {approver("never", {"--kubeconfig", file("torn.yaml", "clusters: [{name: 'c")}), "torn.yaml"},
