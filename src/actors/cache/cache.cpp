@@ -18,8 +18,8 @@ Task<Result<void>> run_watchers(std::shared_ptr<detail::CacheState> state, Clien
   const TaskGroup watchers;
   for (const auto& informer : state->informers) {
     const Executor strand = new_strand(executor);
-    for (detail::Shard& shard : informer->shards()) {
-      watchers.spawn(strand, run_checked_watcher(informer.get(), &shard, setup));
+    for (detail::Partition& partition : informer->partitions()) {
+      watchers.spawn(strand, run_checked_watcher(informer.get(), &partition, setup));
     }
   }
   co_return co_await watchers.join();

@@ -16,17 +16,18 @@ constexpr std::chrono::seconds catch_up_patience{1};
 /// Compares one watcher's table with the server. It lives on that watcher's strand.
 class CatchUp {
  public:
-  CatchUp(Informer& informer, Shard& shard, const Watcher& watcher, const WatcherSetup& setup)
-      : informer_(&informer), shard_(&shard), watcher_(&watcher), setup_(&setup) {}
+  CatchUp(Informer& informer, Partition& partition, const Watcher& watcher,
+          const WatcherSetup& setup)
+      : informer_(&informer), partition_(&partition), watcher_(&watcher), setup_(&setup) {}
 
   /// Answers requests until the watcher cannot be shown to catch up, and then cancels `group`.
   Task<Result<void>> serve(TaskGroup group) const {
     while (true) {
       const Gate progress = informer_->next_progress();
-      shard_->asked.close();
+      partition_->asked.close();
       Result<void> outcome;
-      if (informer_->is_up_to_date(*shard_)) {
-        outcome = co_await shard_->asked.wait();
+      if (informer_->is_up_to_date(*partition_)) {
+        outcome = co_await partition_->asked.wait();
       } else if (watcher_->lists()) {
         outcome = co_await progress.wait();
       } else {
@@ -49,7 +50,7 @@ class CatchUp {
     // A large kind is usually a busy one, whose next change shows where the watch is.
     if (held() > setup_->tuning.page_size) outcome = co_await match_server(false);
     if (outcome.is(Errc::timed_out)) outcome = co_await match_server(true);
-    if (outcome) informer_->report_up_to_date(*shard_, began);
+    if (outcome) informer_->report_up_to_date(*partition_, began);
     co_return outcome;
   }
 
@@ -57,9 +58,9 @@ class CatchUp {
     const auto summary = co_await summarize(whole);
     if (!summary) co_return summary.error();
     const std::shared_ptr<Clock>& clock = setup_->client->options.clock;
-    std::uint64_t version = shard_->version;
-    for (TimePoint moved = clock->now(); !summary->reached_by(shard_->version, held());) {
-      if (std::exchange(version, shard_->version) != shard_->version) moved = clock->now();
+    std::uint64_t version = partition_->version;
+    for (TimePoint moved = clock->now(); !summary->reached_by(partition_->version, held());) {
+      if (std::exchange(version, partition_->version) != partition_->version) moved = clock->now();
       const Duration left = moved + catch_up_patience - clock->now();
       if (left <= Duration::zero()) co_return Error{Errc::timed_out, "the watch stays behind"};
       const Gate progress = informer_->next_progress();
@@ -97,17 +98,18 @@ class CatchUp {
   }
 
   Informer* informer_;
-  Shard* shard_;
+  Partition* partition_;
   const Watcher* watcher_;
   const WatcherSetup* setup_;
 };
 
 }  // namespace
 
-Task<Result<void>> run_checked_watcher(Informer* informer, Shard* shard, WatcherSetup setup) {
+Task<Result<void>> run_checked_watcher(Informer* informer, Partition* partition,
+                                       WatcherSetup setup) {
   const Executor strand = co_await boost::asio::this_coro::executor;
-  Watcher watcher{*informer, *shard, setup};
-  const CatchUp catch_up{*informer, *shard, watcher, setup};
+  Watcher watcher{*informer, *partition, setup};
+  const CatchUp catch_up{*informer, *partition, watcher, setup};
   while (true) {
     const TaskGroup both;
     both.spawn(strand, watcher.run());

@@ -21,7 +21,7 @@ struct ListSummary {
 
 /// Runs a watcher until cancelled, and whenever `bring_up_to_date` asks, checks that it has caught
 /// up with the server. One that does not get there is made to list again.
-[[nodiscard]] Task<Result<void>> run_checked_watcher(Informer* informer, Shard* shard,
+[[nodiscard]] Task<Result<void>> run_checked_watcher(Informer* informer, Partition* partition,
                                                      WatcherSetup setup);
 
 /// Waits until each of these that has synced holds all that the server did at

@@ -25,8 +25,8 @@ Informer::Informer(Kind kind, Watch watch)
     : kind_(std::move(kind)), watch_(std::move(watch)), name_(watch_name(kind_, watch_)) {
   const auto pointers = std::exchange(watch_.pointers, {});
   declare(pointers, std::exchange(watch_.indexes, {}));
-  for (const std::string& ns : watch_.namespaces) shards_.emplace_back().ns = ns;
-  if (shards_.empty()) shards_.emplace_back();
+  for (const std::string& ns : watch_.namespaces) partitions_.emplace_back().ns = ns;
+  if (partitions_.empty()) partitions_.emplace_back();
 }
 
 bool Informer::serves(const Kind& kind, const Watch& watch) const {
@@ -74,24 +74,24 @@ WatchStatus Informer::status() const {
                      .errors = errors};
   const TimePoint now = std::chrono::steady_clock::now();
   const std::scoped_lock lock{mutex_};
-  for (const Shard& shard : shards_) {
-    if (resource_ && !resource_->namespaced && &shard != &shards_.front()) break;
-    const std::chrono::duration<double> silence = now - shard.contact.load();
+  for (const Partition& partition : partitions_) {
+    if (resource_ && !resource_->namespaced && &partition != &partitions_.front()) break;
+    const std::chrono::duration<double> silence = now - partition.contact.load();
     status.seconds_since_contact = std::max(status.seconds_since_contact, silence.count());
-    if (status.failure || shard.phase == WatchPhase::watching) continue;
-    status.phase = shard.phase;
-    if (!shard.failure) continue;
-    status.failure = shard.failure->code;
-    status.failure_text = shard.failure->text();
+    if (status.failure || partition.phase == WatchPhase::watching) continue;
+    status.phase = partition.phase;
+    if (!partition.failure) continue;
+    status.failure = partition.failure->code;
+    status.failure_text = partition.failure->text();
   }
   return status;
 }
 
 std::optional<Error> Informer::failure() const {
   const std::scoped_lock lock{mutex_};
-  const auto failing =
-      std::ranges::find_if(shards_, [](const Shard& shard) { return shard.failure.has_value(); });
-  return failing == shards_.end() ? std::nullopt : failing->failure;
+  const auto failing = std::ranges::find_if(
+      partitions_, [](const Partition& partition) { return partition.failure.has_value(); });
+  return failing == partitions_.end() ? std::nullopt : failing->failure;
 }
 
 Ref<Resource> Informer::resource() const {
@@ -104,10 +104,10 @@ void Informer::found(Ref<Resource> resource) {
   resource_ = std::move(resource);
 }
 
-const Shard* Informer::shard_of(std::string_view ns) const {
-  if (ns.empty() || shards_.front().ns.empty()) return &shards_.front();
-  const auto found = std::ranges::find(shards_, ns, &Shard::ns);
-  return found == shards_.end() ? nullptr : &*found;
+const Partition* Informer::partition_of(std::string_view ns) const {
+  if (ns.empty() || partitions_.front().ns.empty()) return &partitions_.front();
+  const auto found = std::ranges::find(partitions_, ns, &Partition::ns);
+  return found == partitions_.end() ? nullptr : &*found;
 }
 
 Result<void> Informer::check(const Query& query) const {
@@ -136,29 +136,29 @@ void Informer::ask_to_catch_up(Moment since) {
     const std::scoped_lock lock{mutex_};
     wanted_since_ = std::max(wanted_since_, since);
   }
-  for (const Shard& shard : shards_) shard.asked.open();
+  for (const Partition& partition : partitions_) partition.asked.open();
 }
 
-bool Informer::has_caught_up(const Shard& shard, Moment since) const {
-  const bool unused = resource_ && !resource_->namespaced && &shard != &shards_.front();
-  return unused || shard.phase == WatchPhase::absent || shard.up_to_date_at >= since;
+bool Informer::has_caught_up(const Partition& partition, Moment since) const {
+  const bool unused = resource_ && !resource_->namespaced && &partition != &partitions_.front();
+  return unused || partition.phase == WatchPhase::absent || partition.up_to_date_at >= since;
 }
 
 bool Informer::is_up_to_date(Moment since) const {
   const std::scoped_lock lock{mutex_};
-  return std::ranges::all_of(shards_,
-                             [&](const Shard& shard) { return has_caught_up(shard, since); });
+  return std::ranges::all_of(
+      partitions_, [&](const Partition& partition) { return has_caught_up(partition, since); });
 }
 
-bool Informer::is_up_to_date(const Shard& shard) const {
+bool Informer::is_up_to_date(const Partition& partition) const {
   const std::scoped_lock lock{mutex_};
-  return has_caught_up(shard, wanted_since_);
+  return has_caught_up(partition, wanted_since_);
 }
 
-void Informer::report_up_to_date(Shard& shard, Moment at) {
+void Informer::report_up_to_date(Partition& partition, Moment at) {
   {
     const std::scoped_lock lock{mutex_};
-    shard.up_to_date_at = std::max(shard.up_to_date_at, at);
+    partition.up_to_date_at = std::max(partition.up_to_date_at, at);
   }
   signal_progress();
 }
@@ -177,25 +177,25 @@ void Informer::tell_quiet() {
   }
 }
 
-void Informer::report(Shard& shard, WatchPhase phase, std::optional<Error> failure) {
+void Informer::report(Partition& partition, WatchPhase phase, std::optional<Error> failure) {
   {
     const std::scoped_lock lock{mutex_};
-    if (shard.phase == phase && !shard.failure && !failure) return;
-    shard.phase = phase;
-    shard.failure = std::move(failure);
+    if (partition.phase == phase && !partition.failure && !failure) return;
+    partition.phase = phase;
+    partition.failure = std::move(failure);
   }
-  shard.asked.open();  // A kind that was absent may be back.
+  partition.asked.open();  // A kind that was absent may be back.
   signal_progress();
   for (const Observer& observer : observers_) {
     if (observer.status) observer.status(status());
   }
 }
 
-void Informer::report_synced(Shard& shard) {
+void Informer::report_synced(Partition& partition) {
   {
     const std::scoped_lock lock{mutex_};
-    shard.synced = true;
-    if (synced_.is_open() || !std::ranges::all_of(shards_, &Shard::synced)) return;
+    partition.synced = true;
+    if (synced_.is_open() || !std::ranges::all_of(partitions_, &Partition::synced)) return;
   }
   synced_.open();
   for (const Observer& observer : observers_) {

@@ -11,7 +11,7 @@
 namespace keelson::detail {
 
 /// The part of an informer that one watcher keeps up: a namespace, or all of them.
-struct Shard {
+struct Partition {
   std::string ns;
   /// The table holds every change up to this version. 0 if versions are not numbers.
   std::atomic<std::uint64_t> version = 0;
@@ -52,8 +52,8 @@ class Informer {
 
   /// Whether a selector may keep an object that exists out of the table.
   [[nodiscard]] bool filtered() const { return !watch_.labels.empty() || !watch_.fields.empty(); }
-  /// The shard that holds this namespace's objects, or null if it is not watched.
-  [[nodiscard]] const Shard* shard_of(std::string_view ns) const;
+  /// The partition that holds this namespace's objects, or null if it is not watched.
+  [[nodiscard]] const Partition* partition_of(std::string_view ns) const;
   /// Errors: `bad_input` for a field that was not declared.
   [[nodiscard]] Result<void> check(const Query& query) const;
   /// Opens when the table or the status next changes. Take it before looking at them.
@@ -64,15 +64,15 @@ class Informer {
 
   // For watchers.
   /// Whether it is, for all who have asked.
-  [[nodiscard]] bool is_up_to_date(const Shard& shard) const;
-  void report_up_to_date(Shard& shard, Moment at);
-  [[nodiscard]] std::deque<Shard>& shards() { return shards_; }
+  [[nodiscard]] bool is_up_to_date(const Partition& partition) const;
+  void report_up_to_date(Partition& partition, Moment at);
+  [[nodiscard]] std::deque<Partition>& partitions() { return partitions_; }
   [[nodiscard]] EntryTable& table() { return table_; }
   void found(Ref<Resource> resource);
   void tell(const Notice& notice);
   void tell_quiet();
-  void report(Shard& shard, WatchPhase phase, std::optional<Error> failure = std::nullopt);
-  void report_synced(Shard& shard);
+  void report(Partition& partition, WatchPhase phase, std::optional<Error> failure = std::nullopt);
+  void report_synced(Partition& partition);
   std::atomic<std::uint64_t> events = 0;
   std::atomic<std::uint64_t> relists = 0;
   std::atomic<std::uint64_t> errors = 0;
@@ -81,13 +81,13 @@ class Informer {
   void require_unfrozen() const;
   void signal_progress();
   /// Under the mutex.
-  [[nodiscard]] bool has_caught_up(const Shard& shard, Moment since) const;
+  [[nodiscard]] bool has_caught_up(const Partition& partition, Moment since) const;
 
   Kind kind_;
   Watch watch_;
   std::string name_;
   EntryTable table_;
-  std::deque<Shard> shards_;
+  std::deque<Partition> partitions_;
   std::vector<Observer> observers_;
   std::vector<std::function<void(const Notice&)>> subscribers_;
   std::atomic<bool> frozen_ = false;

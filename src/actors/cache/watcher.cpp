@@ -20,9 +20,9 @@ bool ends_streaming_list(std::string_view bookmark) {
 
 }  // namespace
 
-Watcher::Watcher(Informer& informer, Shard& shard, WatcherSetup setup)
+Watcher::Watcher(Informer& informer, Partition& partition, WatcherSetup setup)
     : informer_(&informer),
-      shard_(&shard),
+      partition_(&partition),
       setup_(std::move(setup)),
       log_(setup_.client->options.log.with("watch", informer.name())),
       plan_(setup_.tuning) {}
@@ -59,10 +59,10 @@ Task<Result<void>> Watcher::find_kind() {
     if (!resource) co_return resource.error();
     resource_ = std::move(*resource);
     informer_->found(resource_);
-    if (resource_->namespaced || shard_ == &informer_->shards().front()) break;
+    if (resource_->namespaced || partition_ == &informer_->partitions().front()) break;
     // A cluster-scoped kind needs one watcher, however many namespaces were named.
-    informer_->report(*shard_, WatchPhase::watching);
-    informer_->report_synced(*shard_);
+    informer_->report(*partition_, WatchPhase::watching);
+    informer_->report_synced(*partition_);
     informer_->tell_quiet();
     if (auto slept = co_await sleep_for(setup_.tuning.watch_timeout, client.options.clock); !slept)
       co_return slept;
@@ -93,13 +93,14 @@ Task<Result<void>> Watcher::on_failure(Error error) {
                {{"error", text}});
     last_complaint_ = std::move(text);
   }
-  informer_->report(*shard_, absent ? WatchPhase::absent : WatchPhase::retrying, std::move(error));
+  informer_->report(*partition_, absent ? WatchPhase::absent : WatchPhase::retrying,
+                    std::move(error));
   co_return Result<void>{};
 }
 
 ListOptions Watcher::selection() const {
   const Watch& wanted = informer_->watch();
-  return {.ns = resource_->namespaced ? shard_->ns : "",
+  return {.ns = resource_->namespaced ? partition_->ns : "",
           .labels = wanted.labels,
           .fields = wanted.fields,
           .metadata_only = wanted.metadata_only,
@@ -130,7 +131,7 @@ Ref<Entry> Watcher::entry_for(const Scan& scan, bool reuse) {
 
 void Watcher::advance(std::string_view version) {
   plan_.advanced(version);
-  shard_->version = version_number(plan_.version()).value_or(0);
+  partition_->version = version_number(plan_.version()).value_or(0);
 }
 
 Task<Result<void>> Watcher::commit(std::string version) {
@@ -138,7 +139,7 @@ Task<Result<void>> Watcher::commit(std::string version) {
   informer_->table().replace(selection().ns, std::exchange(staged_, {}), notices);
   plan_.listed(version);
   advance(version);
-  informer_->report_up_to_date(*shard_, step_began_);
+  informer_->report_up_to_date(*partition_, step_began_);
   const bool first = !std::exchange(has_listed_, true);
   if (!first) ++informer_->relists;
   TimeSlice slice;
@@ -150,13 +151,13 @@ Task<Result<void>> Watcher::commit(std::string version) {
     std::ignore = co_await yield();  // The table has changed, so even a cancelled list is told.
     slice.restart();
   }
-  informer_->report_synced(*shard_);
+  informer_->report_synced(*partition_);
   informer_->tell_quiet();
   co_return Result<void>{};
 }
 
 Task<Result<void>> Watcher::list_in_pages() {
-  if (!informer_->failure()) informer_->report(*shard_, WatchPhase::listing);
+  if (!informer_->failure()) informer_->report(*partition_, WatchPhase::listing);
   const auto version = co_await setup_.client->list(resource_, selection(), [this](Frame frame) {
     if (auto entry = entry_for(maker_->scan_object(frame), true))
       staged_.push_back({std::move(entry)});
@@ -164,7 +165,7 @@ Task<Result<void>> Watcher::list_in_pages() {
   if (!version) co_return version.error();
   if (version->empty())
     co_return Error{Errc::malformed, "the list has no resourceVersion to watch from"};
-  shard_->contact = std::chrono::steady_clock::now();
+  partition_->contact = std::chrono::steady_clock::now();
   co_return co_await commit(*version);
 }
 
@@ -242,13 +243,13 @@ Task<Result<void>> Watcher::follow(Stream* stream) {
   if (!body) co_return body.error();
   const auto settle = [this] {
     path_gone_ = false;
-    informer_->report(*shard_, WatchPhase::watching);
+    informer_->report(*partition_, WatchPhase::watching);
   };
   if (!stream->listing) settle();
 
   LineFramer framer;
   for (TimeSlice slice;; ++stream->chunks) {
-    shard_->contact = std::chrono::steady_clock::now();
+    partition_->contact = std::chrono::steady_clock::now();
     const auto chunk = co_await (*body)->read();
     if (!chunk) co_return chunk.error();
     if (chunk->empty()) co_return Result<void>{};
@@ -272,7 +273,7 @@ Task<Result<void>> Watcher::follow(Stream* stream) {
 }
 
 Task<Result<void>> Watcher::follow_with_watchdog(Stream* stream) {
-  if (stream->listing && !informer_->failure()) informer_->report(*shard_, WatchPhase::listing);
+  if (stream->listing && !informer_->failure()) informer_->report(*partition_, WatchPhase::listing);
   Result<void> outcome;
   const TaskGroup reader;
   reader.spawn(co_await boost::asio::this_coro::executor,

@@ -11,10 +11,10 @@ struct WatcherSetup {
   std::vector<std::string> field_managers;
 };
 
-/// The actor that keeps one shard of an informer up to date: the I/O around a `WatchPlan`.
+/// The actor that keeps one partition of an informer up to date: the I/O around a `WatchPlan`.
 class Watcher {
  public:
-  Watcher(Informer& informer, Shard& shard, WatcherSetup setup);
+  Watcher(Informer& informer, Partition& partition, WatcherSetup setup);
 
   /// Returns only when cancelled.
   [[nodiscard]] Task<Result<void>> run();
@@ -52,7 +52,7 @@ class Watcher {
   void advance(std::string_view version);
 
   Informer* informer_;
-  Shard* shard_;
+  Partition* partition_;
   WatcherSetup setup_;
   Logger log_;
   WatchPlan plan_;

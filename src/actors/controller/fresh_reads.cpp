@@ -22,7 +22,7 @@ Task<Result<void>> prepare_read(Informer* informer, std::string* ns) {
     if (auto waited = co_await progress.wait(); !waited) co_return waited;
   }
   if (!informer->resource()->namespaced) ns->clear();
-  if (informer->shard_of(*ns) != nullptr) co_return Result<void>{};
+  if (informer->partition_of(*ns) != nullptr) co_return Result<void>{};
   co_return Error{Errc::bad_input, fmt::format(R"(the watch of {} leaves out namespace "{}")",
                                                informer->name(), *ns)};
 }

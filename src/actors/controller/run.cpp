@@ -39,7 +39,8 @@ Result<void> Run::admit() const { return term_ ? term_->admit() : workplace_->se
 
 void Run::record(const Kind& kind, const Key& object, const OwnWrite& write) const {
   for (const auto& informer : workplace_->services.informers) {
-    if (!informer->kind().same_objects(kind) || informer->shard_of(object.ns) == nullptr) continue;
+    if (!informer->kind().same_objects(kind) || informer->partition_of(object.ns) == nullptr)
+      continue;
     workplace_->ledger.record(key_, *informer,
                               {.object = object, .write = write, .when = workplace_->now()});
   }
@@ -86,7 +87,7 @@ std::vector<Informer*> Run::holders_of(const Target& target) const {
       continue;
     const Ref<Resource> served = informer->resource();
     if (served && served->kind == target.resource->kind &&
-        informer->shard_of(target.key.ns) != nullptr) {
+        informer->partition_of(target.key.ns) != nullptr) {
       holders.push_back(informer.get());
     }
   }

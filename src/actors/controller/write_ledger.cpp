@@ -40,8 +40,8 @@ bool is_overtaken(const WriteLedger::Pending& pending, const Informer& informer,
 }  // namespace
 
 bool WriteLedger::Pending::shown_in(const Informer& informer, const Entry* entry) const {
-  const Shard* shard = informer.shard_of(object.ns);
-  return write.shown_by(entry, shard == nullptr ? 0 : shard->version.load());
+  const Partition* partition = informer.partition_of(object.ns);
+  return write.shown_by(entry, partition == nullptr ? 0 : partition->version.load());
 }
 
 void WriteLedger::record(const Key& writer, const Informer& informer, Pending pending) {
