@@ -58,6 +58,8 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
+  constexpr std::size_t longest_compared = 64;  // Each letter is compared with every candidate's.
+  word = word.substr(0, longest_compared);
   // A shortened word ("signer") is far from its full form by edits alone.
   const auto best = std::ranges::min_element(candidates, {}, [word](const std::string& candidate) {
     const std::size_t edits = edit_distance(word, candidate);

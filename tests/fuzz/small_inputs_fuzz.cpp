@@ -1,4 +1,4 @@
-// The small parsers. Each is given the same input, and most refuse it at once.
+// The small parsers. The first byte, a digit in the seeds, chooses which are given the rest.
 #include <keelson/status.hpp>
 #include <keelson/text.hpp>
 #include <keelson/url.hpp>
@@ -131,10 +131,11 @@ void check_replies(std::string_view input) {
 }
 
 void check_small_inputs(std::string_view input) {
-  for (const Target check : {check_times, check_encodings, check_addresses, check_urls, check_flags,
-                             check_configuration, check_status_rules, check_replies}) {
-    check(input);
-  }
+  constexpr std::array<Target, 8> checks{check_times,        check_encodings, check_addresses,
+                                         check_urls,         check_flags,     check_configuration,
+                                         check_status_rules, check_replies};
+  if (input.empty()) return;
+  checks.at(static_cast<unsigned char>(input.front()) % checks.size())(input.substr(1));
 }
 
 const Registration small_inputs_target{"small_inputs", check_small_inputs};
