@@ -21,7 +21,15 @@ function(keelson_test name folder)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src
                                                   ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE keelson_test_main keelson_test_support fmt::fmt ${ARGN})
-  keelson_reuse_pch(test_${name} keelson_test_pch)
+  if(folder STREQUAL "simulation")
+    # It runs for longer than it compiles, so it goes without -O0.
+    get_target_property(options test_${name} COMPILE_OPTIONS)
+    list(REMOVE_ITEM options -O0)
+    set_target_properties(test_${name} PROPERTIES COMPILE_OPTIONS "${options}")
+    keelson_reuse_pch(test_${name} keelson_pch)
+  else()
+    keelson_reuse_pch(test_${name} keelson_test_pch)
+  endif()
   if(NOT keelson_precompiles)
     # Tests may rely on what the precompiled header brings in.
     target_compile_options(test_${name} PRIVATE -include ${PROJECT_SOURCE_DIR}/tests/support/pch.hpp)
