@@ -125,7 +125,8 @@ class Simulation {
     const ManagerOptions& options = process->manager.options();
     const Host host{.manager = process->manager,
                     .options = {.concurrency = 1 + world_.chance.below(3),
-                                .backoff = {200ms, world_.paced(10s)}},
+                                .backoff = {200ms, world_.paced(10s)},
+                                .sharded = true},
                     .environment = {.log = options.log,
                                     .metrics = options.metrics,
                                     .clock = options.clock,

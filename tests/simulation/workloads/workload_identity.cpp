@@ -34,9 +34,11 @@ class IdentityWorkload final : public Workload {
   }
 
   void install(const Host& host) override {
+    ControllerOptions options = host.options;
+    options.sharded = false;  // They hold the state of the whole cluster.
     const auto syncer =
-        loops::syncer::install(host.manager, host.options, host.webhook("/sync"), timing_);
-    loops::verifier::install(host.manager, host.options,
+        loops::syncer::install(host.manager, options, host.webhook("/sync"), timing_);
+    loops::verifier::install(host.manager, options,
                              {.authorizer = host.webhook("/authorize"),
                               .recheck = world_.paced(30s),
                               .listeners = {syncer.inbox}});
