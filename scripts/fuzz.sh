@@ -2,7 +2,7 @@
 # ./dev fuzz [TARGET...] [--seconds N] [--no-build]
 source scripts/lib/all.sh
 
-folder=build-fuzz
+folder='build-fuzz'
 
 cpu_seconds() {
   awk -v hertz="$(getconf CLK_TCK)" '{ print int(($14 + $15) / hertz) }' "/proc/$1/stat" 2>/dev/null
