@@ -8,13 +8,13 @@
 
 namespace keelson::app {
 
-std::optional<judging::Screen> output_screen() {
+std::optional<detail::Screen> output_screen() {
   const auto variable = [](const char* name) -> std::string_view {
     const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
     return value == nullptr ? "" : value;
   };
   if (::isatty(STDOUT_FILENO) == 0 || variable("TERM") == "dumb") return std::nullopt;
-  judging::Screen screen{.colour = variable("NO_COLOR").empty()};
+  detail::Screen screen{.colour = variable("NO_COLOR").empty()};
   winsize size{};
   // NOLINTNEXTLINE(*-vararg): there is no other way to ask.
   if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && size.ws_row > 0) {

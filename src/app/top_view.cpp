@@ -6,10 +6,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include "app/columns.hpp"
+#include "model/columns.hpp"
 
 namespace keelson::app {
 namespace {
+
+using detail::Row;
 
 std::string byte_size(std::size_t bytes) {
   if (bytes < 1024) return fmt::format("{}B", bytes);
@@ -101,7 +103,7 @@ std::string top_view(const detail::ActorsReport& report) {
   std::string view = top_heading(report);
   for (const auto& rows :
        {controller_rows(report), watch_rows(report), troubled_key_rows(report)}) {
-    if (rows.size() > 1) view += '\n' + align_columns(rows);
+    if (rows.size() > 1) view += '\n' + detail::align_columns(rows);
   }
   return view;
 }

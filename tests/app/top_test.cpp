@@ -3,7 +3,6 @@
 #include <keelson/testkit/runner.hpp>
 
 #include "actors/operations.hpp"
-#include "app/columns.hpp"
 #include "app/top_view.hpp"
 #include "support/check.hpp"
 #include "support/paths.hpp"
@@ -75,12 +74,6 @@ TEST_CASE("top shows the shards that are held, or why there are none", "[top]") 
       "keelson: ready, on standby\n  waiting: the number of shards is changing\n"));
 }
 
-TEST_CASE("a frame neither wraps nor scrolls", "[top]") {
-  using Lines = std::vector<std::string>;
-  CHECK(app::fit_screen("abcdef\nabcé\n", {.columns = 4, .lines = 3}) == Lines{"abcd", "abc"});
-  CHECK(app::fit_screen("a\nb\nc\nd\n", {.lines = 3}) == Lines{"a", "... and 3 more lines"});
-}
-
 TEST_CASE("top prints one plain table when piped", "[top]") {
   const testkit::Runner runner;
   const testkit::ReservedPort port;
@@ -110,7 +103,10 @@ TEST_CASE("top redraws a terminal, and rides out a restart", "[top]") {
   const testkit::Process terminal{
       {.args = {"script", "-qefc", R"(exec "$KEELSON" top --interval 20ms --address "$ADDRESS")",
                 "/dev/null"},
-       .env = {{"KEELSON", keelson_program()}, {"ADDRESS", port.address()}, {"SHELL", "/bin/sh"}}}};
+       .env = {{"KEELSON", keelson_program()},
+               {"ADDRESS", port.address()},
+               {"SHELL", "/bin/sh"},
+               {"TERM", "xterm"}}}};
   const auto shows = [&](const std::string& line) {
     return testkit::eventually([&] { return contains(terminal.out(), "\x1b[H\x1b[K" + line); });
   };

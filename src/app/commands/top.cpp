@@ -2,16 +2,13 @@
 #include <keelson/text.hpp>
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 
 #include <csignal>
-#include <iostream>
-#include "app/columns.hpp"
 #include "app/command.hpp"
+#include "app/terminal.hpp"
 #include "app/top_view.hpp"
 
 namespace keelson::app {
@@ -37,28 +34,22 @@ Task<Result<std::string>> fetch_top_view(std::shared_ptr<Transport> manager) {
   co_return top_view(*report);
 }
 
-void draw_top_frame(const std::string& view) {
-  ScreenSize size;
-  winsize window{};
-  if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
-    size = {.columns = window.ws_col, .lines = window.ws_row};
-  }
+Result<void> draw_top_frame(const std::string& view) {
+  const detail::Screen screen = output_screen().value_or(detail::Screen{});
   // Home, each line over a cleared one, and the rest cleared: no flicker, and nothing to restore.
   std::string frame = "\x1b[H";
-  for (const std::string& line : fit_screen(view, size)) frame += "\x1b[K" + line + '\n';
-  std::cout << frame << "\x1b[J" << std::flush;
+  for (const std::string& line : detail::fit_screen(view, screen)) frame += "\x1b[K" + line + '\n';
+  return print_result(frame + "\x1b[J");
 }
 
 /// Once it has shown something, it rides out the manager's restart.
 Task<Result<void>> show_top(std::shared_ptr<Transport> manager, std::optional<Duration> interval) {
   auto view = co_await fetch_top_view(manager);
   if (!view) co_return view.error();
-  if (!interval) {
-    std::cout << *view << std::flush;
-    co_return Result<void>{};
-  }
+  if (!interval) co_return print_result(*view);
   while (!view.is(Errc::cancelled)) {
-    draw_top_frame(view ? *view : "no answer: " + printable(view.error().text()));
+    const std::string text = view ? *view : "no answer: " + printable(view.error().text());
+    if (auto drawn = draw_top_frame(text); !drawn) co_return drawn;
     if (auto slept = co_await sleep_for(*interval); !slept) co_return slept;
     view = co_await fetch_top_view(manager);
   }
@@ -72,7 +63,7 @@ class TopCommand final : public Command {
                                .examples =
                                    "keelson top\n"
                                    "keelson top --address 127.0.0.1:9090 --once\n"
-                                   "kubectl port-forward deployment/keelson 8080 & keelson top"};
+                                   "kubectl port-forward deployment/NAME 8080 & keelson top"};
 
   void declare(Flags& flags) override {
     flags.text("--address", "HOST:PORT", address_, "The manager's http.listen");
@@ -84,7 +75,7 @@ class TopCommand final : public Command {
     if (interval_ < std::chrono::milliseconds{10}) {
       return bad_input("must be at least 10ms").during("--interval");
     }
-    const bool live = !once_ && ::isatty(STDOUT_FILENO) == 1;
+    const bool live = !once_ && output_screen().has_value();
     boost::asio::io_context context{1};
     const auto manager = Transport::create(context.get_executor(),
                                            {.server = manager_url(address_)}, {.log = call.log});

@@ -5,15 +5,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <tuple>
 
 namespace keelson::judging {
 namespace {
-
-constexpr std::size_t status_column = 3;
-using Cells = std::array<std::string, 5>;
 
 std::string_view colour_of(ObjectStatus status) {
   switch (status) {
@@ -27,50 +23,19 @@ std::string_view colour_of(ObjectStatus status) {
   return "\x1b[2m";
 }
 
-/// At most `columns` columns wide, whatever script it is in.
-std::string cut_to(std::string_view text, std::size_t columns) {
-  if (text.size() <= columns) return std::string{text};
-  // No character is wider than its UTF-8 is long.
-  return columns < 3 ? "" : fmt::format("{}...", truncate_utf8(text, columns - 3));
-}
-
 std::string table_of(const std::vector<const ResourceStatus*>& rows, std::size_t columns,
                      bool colour) {
-  std::vector<Cells> lines{{"KIND", "NAMESPACE", "NAME", "STATUS", "MESSAGE"}};
+  std::vector<detail::Row> lines{{"KIND", "NAMESPACE", "NAME", "STATUS", "MESSAGE"}};
+  detail::TableStyle style{.width = columns, .key_column = 3, .colours = {""}};
   for (const ResourceStatus* row : rows) {
     const StatusVerdict& verdict = row->verdict;
-    lines.push_back({printable(row->kind.text()),
-                     row->key.ns.empty() ? "-" : printable(row->key.ns),
-                     row->key.name.empty() ? "-" : printable(row->key.name),
+    lines.push_back({row->kind.text(), row->key.ns.empty() ? "-" : row->key.ns,
+                     row->key.name.empty() ? "-" : row->key.name,
                      std::string{to_string(verdict.status)},
-                     printable(verdict.message.empty() ? verdict.reason : verdict.message)});
+                     verdict.message.empty() ? verdict.reason : verdict.message});
+    if (colour) style.colours.push_back(colour_of(verdict.status));
   }
-  std::array<std::size_t, status_column + 1> widths{};
-  for (const Cells& cells : lines) {
-    for (std::size_t at = 0; at <= status_column; ++at) {
-      widths.at(at) = std::max(widths.at(at), cells.at(at).size() + 2);
-    }
-  }
-  // Long names give way, so that the status always shows.
-  const auto names = std::span{widths}.first<status_column>();
-  while (names[0] + names[1] + names[2] + widths.back() > columns && std::ranges::max(names) > 6) {
-    --*std::ranges::max_element(names);
-  }
-
-  std::string table;
-  for (std::size_t number = 0; number < lines.size(); ++number) {
-    const Cells& cells = lines[number];
-    std::size_t room = columns;
-    for (std::size_t at = 0; at <= status_column; ++at) {
-      const bool painted = colour && number > 0 && at == status_column;
-      table += fmt::format("{}{:<{}}{}", painted ? colour_of(rows[number - 1]->verdict.status) : "",
-                           cut_to(cells.at(at), widths.at(at) - 2), widths.at(at),
-                           painted ? "\x1b[0m" : "");
-      room -= std::min(room, widths.at(at));
-    }
-    table += cut_to(cells.back(), room) + '\n';
-  }
-  return table;
+  return detail::align_columns(std::move(lines), style);
 }
 
 std::vector<const ResourceStatus*> rows_of(const StatusReport& report) {
@@ -144,7 +109,7 @@ std::string render_tally(const StatusReport& report, WaitGoal goal) {
 }
 
 std::string render_frame(const StatusReport& report, WaitGoal goal, Duration elapsed,
-                         Duration timeout, const Screen& screen) {
+                         Duration timeout, const detail::Screen& screen) {
   constexpr std::size_t bar = 20;
   const std::size_t filled =
       bar * count_at_goal(report, goal) / std::max<std::size_t>(report.resources.size(), 1);
@@ -165,8 +130,8 @@ std::string render_frame(const StatusReport& report, WaitGoal goal, Duration ela
     footer = fmt::format("and {} more\n", rows.size() - room);
     rows.resize(room);
   }
-  return cut_to(heading, screen.columns) + '\n' + table_of(rows, screen.columns, screen.colour) +
-         footer;
+  return detail::cut_to(heading, screen.columns) + '\n' +
+         table_of(rows, screen.columns, screen.colour) + footer;
 }
 
 std::string ChangeLog::lines_for(const StatusReport& report, Duration elapsed) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <string>
+#include "model/columns.hpp"
 
 /// Reports as text. Whatever came from a cluster or a manifest passes through `printable`.
 namespace keelson::judging {
@@ -15,15 +16,9 @@ namespace keelson::judging {
 /// "2/5 Current".
 [[nodiscard]] std::string render_tally(const StatusReport& report, WaitGoal goal);
 
-struct Screen {
-  std::size_t columns = 80;
-  std::size_t lines = 24;
-  bool colour = false;
-};
-
 /// A progress bar over as much of the table as fits the screen, unfinished rows first if not all.
 [[nodiscard]] std::string render_frame(const StatusReport& report, WaitGoal goal, Duration elapsed,
-                                       Duration timeout, const Screen& screen);
+                                       Duration timeout, const detail::Screen& screen);
 
 /// Turns a series of reports into a line for each change.
 class ChangeLog {
