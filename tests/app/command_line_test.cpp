@@ -130,7 +130,9 @@ TEST_CASE("help and version go to stdout and succeed", "[command-line]") {
 
 TEST_CASE("output that cannot be written is an error", "[command-line]") {
   const auto exit = testkit::run_command(
-      {.args = {"/bin/sh", "-c", R"(exec "$0" manifests --crds >/dev/full)", keelson_program()}});
+      {.args = {"/bin/sh", "-c",
+                R"(exec "$0" manifests --only crds --controllers authenticator >/dev/full)",
+                keelson_program()}});
   CHECK(exit.code == 1);
   CHECK(exit.err == "error: the output could not be written\n");
 }

@@ -4,6 +4,7 @@
 #include <keelson/testkit/runner.hpp>
 #include <keelson/text.hpp>
 #include <keelson/yaml.hpp>
+#include "e2e/installed.hpp"
 #include "support/check.hpp"
 #include "support/cluster.hpp"
 
@@ -12,7 +13,7 @@
 
 /// \file
 /// For testing a loop over custom resources as its users meet it: `keelson run` in a process of
-/// its own, with no rights but those on the loop's page in docs/.
+/// its own, with the ServiceAccount and the configuration that `keelson manifests` prints.
 
 namespace keelson::test::rig {
 
@@ -112,43 +113,21 @@ inline bool install(Definitions which, const std::string& loops,
   return true;
 }
 
-/// `keelson run`, as the user "keelson".
+/// `keelson run`, as it is installed.
 class Running {
  public:
-  Running(const std::string& loops, const std::string& page,
-          const std::vector<std::string>& settings = {},
+  Running(const std::string& loops, const std::vector<std::string>& settings = {},
           const std::map<std::string, std::optional<std::string>>& environment = {})
-      : ops_(must(
+      : installed(manifest_arguments(loops, settings)),
+        ops_(must(
             Transport::create(api().runner.executor(), {.server = "http://" + port_.address()}))) {
-    static const std::string kubeconfig = [&] {
-      grant(page);
-      return cluster().kubeconfig_for("keelson");
-    }();
-    command_ =
-        keelson_command({"run", "--kubeconfig", kubeconfig, "--controllers", loops, "--set",
-                         "election.enabled=false", "--set", "http.listen=" + port_.address()});
-    for (const std::string& setting : settings) {
-      command_.args.insert(command_.args.end(), {"--set", setting});
-    }
+    command_ = keelson_command({"run", "--kubeconfig", installed.kubeconfig(), "--config",
+                                installed.config(), "--set", "http.listen=" + port_.address()});
     command_.env.insert(environment.begin(), environment.end());
     start();
   }
   ~Running() {
     if (std::uncaught_exceptions() > 0) std::fputs(log().c_str(), stderr);
-  }
-
-  /// Binds the user to the ClusterRole that the page shows.
-  static void grant(const std::string& page) {
-    const std::string text = must(read_text_file(source_root() / "docs/loops" / page));
-    const std::size_t from = text.find("apiVersion: rbac");
-    const std::string role = text.substr(from, text.find("```", from) - from);
-    cluster().apply(role + R"(---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: keelson}
-subjects: [{kind: User, name: keelson}]
-roleRef: {kind: ClusterRole, name: )" +
-                    std::string{string_at(must(parse_yaml(role)), "/metadata/name")} + "}");
   }
 
   void start() {
@@ -190,12 +169,12 @@ roleRef: {kind: ClusterRole, name: )" +
   }
 
   /// The writes that the server's audit log holds from `mark` on.
-  static std::vector<std::string> writes_since(std::size_t mark) {
+  std::vector<std::string> writes_since(std::size_t mark) const {
     std::vector<std::string> writes;
     const auto entries = cluster().audit_log();
     for (; mark < entries.size(); ++mark) {
       const testkit::AuditEntry& entry = entries[mark];
-      if (entry.user == "keelson" && entry.is_write()) {
+      if (entry.user == installed.user() && entry.is_write()) {
         writes.push_back(entry.verb + " " + entry.resource + " " + entry.name);
       }
     }
@@ -226,7 +205,17 @@ roleRef: {kind: ClusterRole, name: )" +
                                  std::chrono::milliseconds{700});
   }
 
+  Installed installed;
+
  private:
+  static std::vector<std::string> manifest_arguments(const std::string& loops,
+                                                     const std::vector<std::string>& settings) {
+    // With an election, each start after a crash would wait for the Lease to run out.
+    std::vector<std::string> arguments{"--controllers", loops, "--set=election.enabled=false"};
+    for (const std::string& setting : settings) arguments.push_back("--set=" + setting);
+    return arguments;
+  }
+
   void await(const std::string& what, const std::function<bool()>& condition) const {
     if (!eventually([&] { return !process_->running() || condition(); }) || !process_->running()) {
       throw std::runtime_error{"keelson did not " + what + ":\n" + log()};

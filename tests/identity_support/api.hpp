@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include "identity_support/requests.hpp"
 #include "support/cluster.hpp"
 
@@ -106,21 +105,6 @@ class Api {
  private:
   std::map<std::string, Client> users_;
 };
-
-/// A kubeconfig for a user who has just the RBAC rules that these pages of the manual give.
-inline std::filesystem::path kubeconfig_from_docs(const Api& api,
-                                                  const std::vector<std::string>& loops) {
-  const std::string user = fmt::format("{}", fmt::join(loops, "."));
-  static std::set<std::string> prepared;
-  if (!prepared.insert(user).second) return cluster().kubeconfig_for(user);
-  for (const std::string& loop : loops) {
-    const std::string page = must(read_text_file(source_root() / "docs/loops" / (loop + ".md")));
-    const std::size_t start = page.find("```yaml\n") + 8;
-    cluster().apply(page.substr(start, page.find("```", start) - start));
-    api.bind("keelson-" + loop, "User", user);
-  }
-  return cluster().kubeconfig_for(user);
-}
 
 /// The value of the one series whose line begins with `series`, or 0.
 inline double sample(const std::string& metrics, const std::string& series) {

@@ -60,13 +60,12 @@ TEST_CASE("the authenticator's objects", "[authenticator]") {
   const Definitions definitions = GENERATE(Definitions::own, Definitions::upstream);
   if (!install(definitions, "authenticator", {"kit/control-plane-crd.yaml"})) return;
   CAPTURE(definitions);
-  const std::string page = "authenticator.md";
   const std::string given_account = "loops.authenticator.account_id=" + account;
   const std::string ns = api().new_namespace();
   const Plane demo{{ns, "demo"}};
   const auto start = [&](std::vector<std::string> settings) {
     settings.push_back("runtime.namespaces=" + ns);
-    return Running{"authenticator", page, settings};
+    return Running{"authenticator", settings};
   };
 
   SECTION("both are made and owned, and then nothing more is written") {
@@ -82,10 +81,11 @@ TEST_CASE("the authenticator's objects", "[authenticator]") {
     api().merge(plane_kind, demo.key, "spec: {kubernetesVersion: '1.21'}");
     CHECK(keelson.writes_on_restart() == no_writes);
     // The status may meet a conflict and be sent again, but the objects are applied once.
-    auto writes = Running::writes_since(mark);
+    auto writes = keelson.writes_since(mark);
     std::erase(writes, "patch controlplanes/status demo");
     CHECK(writes == std::vector<std::string>{"patch configmaps demo-auth-config",
                                              "patch daemonsets demo-authenticator"});
+    keelson.installed.check_least_privilege();
 
     const auto folder = upstream_data("kit");
     if (!folder) return;
@@ -186,7 +186,6 @@ spec:
     FakeEc2Metadata service{api().runner};
     service.token_status = 500;
     const Running keelson{"authenticator",
-                          page,
                           {"runtime.namespaces=" + ns},
                           {{"AWS_EC2_METADATA_SERVICE_ENDPOINT", service.url()},
                            {"AWS_EC2_METADATA_DISABLED", std::nullopt}}};
@@ -252,7 +251,7 @@ spec:
     api().remove(config_kind, demo.config_key());
     api().remove(daemon_kind, demo.daemon_key());
     keelson.settle();
-    CHECK(Running::writes_since(mark) == no_writes);
+    CHECK(keelson.writes_since(mark) == no_writes);
   }
 
   SECTION("a ControlPlane made again takes over its predecessor's objects") {

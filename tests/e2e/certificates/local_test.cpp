@@ -1,6 +1,7 @@
 #include <keelson/testkit/port.hpp>
 #include <keelson/testkit/temp_dir.hpp>
 
+#include "e2e/installed.hpp"
 #include "identity_support/api.hpp"
 
 namespace keelson::test {
@@ -10,19 +11,26 @@ using namespace std::chrono_literals;
 
 constexpr const char* bootstrapper = "system:bootstrap:abcdef";
 
-/// `keelson run` with the approver and a signer whose CA starts as the cluster's.
+/// `keelson run`, as its ServiceAccount, with the approver and a signer whose CA starts as the
+/// cluster's.
 struct LocalLoops : Api {
-  void start(const std::vector<std::string>& approver_keys = {},
-             const std::vector<std::string>& signer_keys = {}) {
-    std::vector<std::string> args{"run",
-                                  "--controllers=node-certificate-approver,certificate-signer",
-                                  "--set=election.enabled=false",
-                                  "--set=http.listen=" + port.address(),
-                                  "--set=loops.certificate-signer.ca_cert=" + ca_file.string(),
-                                  "--set=loops.certificate-signer.ca_key=" + key_file.string()};
+  using Words = std::vector<std::string>;
+
+  Words configuration(const Words& approver_keys = {}, const Words& signer_keys = {}) const {
+    Words args{"--controllers=node-certificate-approver,certificate-signer",
+               "--set=election.enabled=false", "--set=http.listen=" + port.address(),
+               "--set=loops.certificate-signer.ca_cert=" + ca_file.string(),
+               "--set=loops.certificate-signer.ca_key=" + key_file.string()};
     for (const auto& key : approver_keys)
       args.push_back("--set=loops.node-certificate-approver." + key);
     for (const auto& key : signer_keys) args.push_back("--set=loops.certificate-signer." + key);
+    return args;
+  }
+
+  void start(const Words& approver_keys = {}, const Words& signer_keys = {}) {
+    Words args = configuration(approver_keys, signer_keys);
+    installed.emplace(args);
+    args.insert(args.begin(), {"run", "--kubeconfig", installed->kubeconfig()});
     run(admin.remove_all(kind_of<Csr>(), {}));
     process.emplace(keelson_command(args));
   }
@@ -40,6 +48,7 @@ struct LocalLoops : Api {
   std::filesystem::path ca_file = dir.write("ca.crt", cluster().authority().certificate());
   std::filesystem::path key_file = dir.write("ca.key", cluster().authority().key());
   Certificate authority{cluster().authority().certificate()};
+  std::optional<Installed> installed;
   std::optional<testkit::Process> process;
 };
 
@@ -87,6 +96,7 @@ TEST_CASE_METHOD(LocalLoops,
   CHECK(string_at(who.json, "/status/userInfo/username") == "system:node:joiner-0");
   CHECK(string_at(who.json, "/status/userInfo/groups/0") == "system:nodes");
   CHECK(process->terminate().code == 0);
+  installed->check_least_privilege();
 }
 
 TEST_CASE_METHOD(LocalLoops,
@@ -169,6 +179,8 @@ TEST_CASE_METHOD(LocalLoops,
        std::vector<std::string>{service, "10.8.8.8", "10.9.9.9", "127.0.0.1"}) {
     CHECK(verdict("IP:" + own) == "Denied/AutoDenied: " + own + " is reserved for the API server");
   }
+  certificate(join("n2"));
+  installed->check_least_privilege();
 }
 
 TEST_CASE_METHOD(LocalLoops, "the CA follows its files, and outlasts a half-finished rotation",
@@ -187,25 +199,25 @@ TEST_CASE_METHOD(LocalLoops, "the CA follows its files, and outlasts a half-fini
 
 TEST_CASE_METHOD(LocalLoops, "a bad CA or rule is one line and exit 2", "[certificates]") {
   std::string expected;
+  Words args = configuration();
   SECTION("another key") {
     dir.write("ca.key", private_pem(new_key()));
     expected = "ca.crt: the certificate does not belong to the key in";
-    start();
   }
   SECTION("no file") {
     std::filesystem::remove(key_file);
     expected = "ca.key: No such file";
-    start();
   }
   SECTION("a signer whose requests may name any user") {
     expected = R"(a local CA cannot sign for "pki.gke.io/gke-oidc")";
-    start({}, {"signers=pki.gke.io/gke-oidc"});
+    args = configuration({}, {"signers=pki.gke.io/gke-oidc"});
   }
   SECTION("ranges without a pattern") {
     expected = "need both serving_ip_ranges and serving_name_pattern";
-    start({"serving_ip_ranges=10.0.0.0/8"});
+    args = configuration({"serving_ip_ranges=10.0.0.0/8"});
   }
-  const auto exit = process->wait();
+  args.insert(args.begin(), "run");
+  const auto exit = testkit::run_command(keelson_command(args));
   INFO(exit);
   CHECK(exit.code == 2);
   CHECK(contains(exit.err, expected));

@@ -3,6 +3,7 @@
 #include <keelson/testkit/port.hpp>
 #include <keelson/testkit/temp_dir.hpp>
 
+#include "e2e/installed.hpp"
 #include "identity_support/api.hpp"
 #include "identity_support/mock_google.hpp"
 
@@ -11,7 +12,7 @@ namespace keelson::test {
 using namespace std::chrono_literals;
 
 /// `keelson gcp-controller-manager` between the real API server and a mock of Google's side, with
-/// only the rights that the manual lists for its loops.
+/// only the rights that `keelson manifests` prints for its loops.
 struct DropIn : Api {
   DropIn() {
     run(admin.remove_all(kind_of<Csr>(), {}));
@@ -26,6 +27,7 @@ struct DropIn : Api {
     CHECK(exit.code == 0);
     CHECK_FALSE(contains(exit.err, "vm-token"));
     CHECK_FALSE(contains(exit.err, "project-token"));
+    CHECK_FALSE(contains(exit.err, "is forbidden"));
   }
 
   /// Later flags override earlier ones.
@@ -56,9 +58,27 @@ struct DropIn : Api {
     return made;
   }
 
+  /// Installs the loops with the settings that the drop-in's flags stand for, and gives the flag
+  /// that runs it as their ServiceAccount.
+  std::string install(const std::vector<std::string>& loops,
+                      const std::vector<std::string>& flags) {
+    const auto on = [&](const char* flag) { return std::ranges::count(flags, flag) > 0; };
+    const std::string approver = "--set=loops.node-certificate-approver.";
+    installed.emplace(std::vector<std::string>{
+        fmt::format("--controllers={}", fmt::join(loops, ",")),
+        fmt::format("--set=election.enabled={}", on("--leader-elect")),
+        "--set=election.namespace=kube-system", "--set=election.name=gcp-controller-manager",
+        approver + "policy=gce", approver + "gce_config=gce.conf",
+        fmt::format("{}clear_stale_pods={}", approver, on("--clearStalePodsOnNodeRegistration")),
+        "--set=loops.certificate-signer.remote_kubeconfig=signer.config",
+        "--set=loops.service-account-verifier.hms_url=" + google.url(),
+        "--set=loops.node-syncer.hms_url=" + google.url()});
+    return "--kubeconfig=" + installed->kubeconfig();
+  }
+
   void start(const std::vector<std::string>& loops, std::vector<std::string> flags = {}) {
     if (process) REQUIRE(process->terminate().code == 0);
-    flags.push_back("--kubeconfig=" + kubeconfig_from_docs(*this, loops).string());
+    flags.push_back(install(loops, flags));
     for (const std::string& loop : loops) {
       flags.push_back("--controllers=" + loop);
       flags.push_back("--set=loops." + loop + ".backoff_max=500ms");
@@ -110,6 +130,7 @@ struct DropIn : Api {
   MockGoogle google;
   testkit::TempDir dir;
   testkit::ReservedPort port;
+  std::optional<Installed> installed;
   std::optional<testkit::Process> process;
 };
 

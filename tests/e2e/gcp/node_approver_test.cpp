@@ -276,6 +276,7 @@ TEST_CASE_METHOD(
     CHECK(decision(file_legacy(name)) == legacy_approval);
     CHECK(exists<Node>({.name = name}) == (name != "gone" && name != "moved"));
   }
+  installed->check_least_privilege();
 }
 
 TEST_CASE_METHOD(NodeApprover, "a Node that is made again while its VM is looked up is not deleted",
@@ -313,6 +314,7 @@ TEST_CASE_METHOD(NodeApprover,
   CHECK(old.status.conditions.at(0).reason == "DeletionByGCPControllerManager");
   CHECK(exists<Pod>({"default", "elsewhere"}));
   CHECK(exists<Pod>({"default", "unscheduled"}));
+  installed->check_least_privilege();
 }
 
 }  // namespace

@@ -86,6 +86,7 @@ TEST_CASE_METHOD(
   CHECK(count(R"(csr_signing_count{kind="unknown",status="sign_error"})") == 2);
   REQUIRE(eventually([&] { return !events_on(name).empty(); }));
   CHECK(events_on(name).front() == "Warning/SigningError: error while calling GKE: " + detail);
+  installed->check_least_privilege();
 }
 
 TEST_CASE_METHOD(RemoteSigner, "a dry run does not call the signer", "[signer]") {
@@ -117,6 +118,17 @@ TEST_CASE_METHOD(
   oidc.usages.emplace_back("digital signature");
   CHECK(decision(file(oidc)) == "Denied/AutoDenied: disallowed usages requested");
   CHECK(json(fetch(port.address(), "/debug/actors")).at("watches").as_array().size() == 1);
+}
+
+TEST_CASE_METHOD(DropIn, "each service approver uses every right that it has", "[gke-services]") {
+  for (const auto& [loop, signer] :
+       {std::pair{"istiod-certificate-approver", "pki.gke.io/istiod"},
+        std::pair{"oidc-certificate-approver", "pki.gke.io/gke-oidc"}}) {
+    start({loop});
+    const auto spec = spec_of(signer, {"client auth"}, request_pem({}), "stranger");
+    CHECK(decision(file(spec)).starts_with("Denied"));
+    installed->check_least_privilege();
+  }
 }
 
 struct NodeAnnotator : DropIn {
@@ -153,6 +165,7 @@ TEST_CASE_METHOD(NodeAnnotator, "a Node gets its VM's id and labels, and keeps t
   CHECK(node.metadata.annotations ==
         Annotations{{id_key, "18446744073709551557"}, {applied_key, "b=2"}});
   CHECK(node.spec.pod_cidr == "10.1.0.0/24");
+  installed->check_least_privilege();
 }
 
 TEST_CASE_METHOD(NodeAnnotator,
@@ -169,8 +182,8 @@ TEST_CASE_METHOD(NodeAnnotator,
   set_status("steady", R"({"bootID": "new"})");
   catch_up("second");
   CHECK(google.calls("/instances/steady") == 2);
-  CHECK(std::ranges::count_if(cluster().audit_log(), [](const testkit::AuditEntry& entry) {
-          return entry.user == "node-annotator" && entry.name == "steady";
+  CHECK(std::ranges::count_if(cluster().audit_log(), [&](const testkit::AuditEntry& entry) {
+          return entry.user == installed->user() && entry.name == "steady";
         }) == 1);
 }
 
@@ -186,7 +199,7 @@ TEST_CASE_METHOD(NodeAnnotator, "the annotator tries again after a conflict", "[
         const Json review = json(request.body);
         heard = true;
         const bool first =
-            string_at(review, "/request/userInfo/username") == "node-annotator" && ++writes == 1;
+            string_at(review, "/request/userInfo/username").ends_with(":keelson") && ++writes == 1;
         co_return ServerResponse::json(
             200,
             fmt::format(
@@ -215,7 +228,11 @@ TEST_CASE_METHOD(NodeAnnotator, "the annotator tries again after a conflict", "[
 TEST_CASE_METHOD(DropIn, "the drop-in takes the original's lock, and serves its probes and metrics",
                  "[command]") {
   const testkit::ReservedPort second;
-  process.emplace(command({"--leader-elect", "--leader-elect-resource-lock", "endpoints",
+  const std::string account =
+      install({"node-certificate-approver", "istiod-certificate-approver",
+               "oidc-certificate-approver", "certificate-signer", "node-annotator"},
+              {"--leader-elect"});
+  process.emplace(command({account, "--leader-elect", "--leader-elect-resource-lock", "endpoints",
                            "--logtostderr", fmt::format("--metrics-port={}", second.number())}));
   REQUIRE(eventually([&] {
     return !cluster().get({"lease", "-n", "kube-system", "gcp-controller-manager"}).is_null();

@@ -75,7 +75,7 @@ struct DirectPath : DropIn {
     const auto log = cluster().audit_log();
     for (std::size_t at = audit_start; at < log.size(); ++at) {
       if (log[at].resource == "configmaps" && log[at].is_write() &&
-          contains(log[at].user, "verifier")) {
+          log[at].user == installed->user()) {
         verbs.push_back(log[at].verb);
       }
     }
@@ -198,6 +198,7 @@ TEST_CASE_METHOD(DirectPath, "a ConfigMap that refuses a revocation is deleted a
   run(admin.patch<ConfigMap>(published_key, Patch::merge(json(R"({"immutable": true})"))));
   claim("web", "");
   CHECK(publishes("{}"));
+  installed->check_least_privilege();
 }
 
 TEST_CASE_METHOD(DirectPath,

@@ -29,7 +29,7 @@ TEST_CASE("published DNS defaults", "[kubedns]") {
   CAPTURE(definitions);
   const std::string ns = api().new_namespace();
   const Key key{ns, "a.example.com"};
-  Running keelson{"kubedns-defaults", "kubedns-defaults.md", {"runtime.namespaces=" + ns}};
+  Running keelson{"kubedns-defaults", {"runtime.namespaces=" + ns}};
   const auto serves_at = [&](const char* address) {
     return eventually([&] { return string_at(published(key), "/serverIP") == address; });
   };
@@ -91,6 +91,7 @@ TEST_CASE("published DNS defaults", "[kubedns]") {
     CHECK(serves_at("10.0.0.26"));
     api().merge(cluster_kind, key, "spec: {serviceClusterIPRange: 10.0.0.248/29}");
     CHECK(eventually([&] { return api().warnings(made).size() == 2; }));
+    keelson.installed.check_least_privilege();
   }
 
   SECTION("a ConfigMap that is another's, or cannot be named, is reported") {

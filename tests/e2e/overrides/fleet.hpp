@@ -13,7 +13,6 @@ using namespace rig;
 using namespace loops::overrides;
 
 inline const std::string both_loops = "resource-override,cluster-resource-override";
-inline const std::string page = "override-snapshots.md";
 inline const std::string group = "placement.kubernetes-fleet.io";
 
 inline bool install_fleet(Definitions which) {

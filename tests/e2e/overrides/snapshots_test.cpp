@@ -13,7 +13,7 @@ TEST_CASE("override histories", "[overrides]") {
   const Definitions definitions = GENERATE(Definitions::own, Definitions::upstream);
   if (!install_fleet(definitions)) return;
   CAPTURE(definitions);
-  Running keelson{both_loops, page};
+  Running keelson{both_loops};
   const std::string ns = api().new_namespace();
   const Override r{{ns, "r"}};
 
@@ -65,7 +65,7 @@ TEST_CASE("override histories", "[overrides]") {
     CHECK(r.summary() == "2:c 3:d 4:e 5:f 6:g 7:h 8:i 9:j 10:k 11:l*");
     CHECK(witness.most_snapshots(r) == 10);
     keelson.stop();
-    const Running lower{both_loops, page, {"loops.resource-override.history_limit=2"}};
+    const Running lower{both_loops, {"loops.resource-override.history_limit=2"}};
     CHECK(eventually([&] { return r.summary() == "10:k 11:l*"; }));
     lower.settle();
   }
@@ -88,7 +88,7 @@ TEST_CASE("override histories", "[overrides]") {
     keelson.start();
     api().merge(r.kind, r.key, "metadata: {labels: {team: shop}}");
     keelson.settle();
-    CHECK(Running::writes_since(mark) == no_writes);
+    CHECK(keelson.writes_since(mark) == no_writes);
     r.step("c");
     CHECK(r.summary() == "6:a 7:b 8:c*");
   }
@@ -203,15 +203,10 @@ TEST_CASE("override histories", "[overrides]") {
     const Object made = r.create("a");
     r.reaches("0:a*");
     keelson.settle();
-    api().remove({"rbac.authorization.k8s.io/v1", "ClusterRoleBinding"}, {"", "keelson"});
-    REQUIRE(eventually([&] {
-      return cluster()
-                 .try_kubectl({"auth", "can-i", "list", "resourceoverrides", "--as=keelson"})
-                 .code != 0;
-    }));
+    keelson.installed.revoke();
     r.edit("b");
     CHECK(eventually([&] { return keelson.total("errors") >= 3; }));
-    Running::grant(page);
+    keelson.installed.apply();
     r.reaches("0:a 1:b*");
     CHECK(api().warnings(made).empty());
   }
@@ -254,6 +249,25 @@ TEST_CASE("override histories", "[overrides]") {
   }
 }
 
+TEST_CASE("each override loop uses every right that it has", "[overrides]") {
+  REQUIRE(install_fleet(Definitions::own));
+  const std::string ns = api().new_namespace();
+  for (const Override& each : {Override{{ns, "r"}}, Override{{"", ns}}}) {
+    const std::string loop =
+        each.key.ns.empty() ? "cluster-resource-override" : "resource-override";
+    const Running keelson{loop, {"runtime.namespaces=" + ns, "loops." + loop + ".history_limit=2"}};
+    each.create("a");
+    each.reaches("0:a*");
+    each.step("b");
+    each.step("c");
+    api().remove(each.kind, each.key);
+    const Override unnameable{{each.key.ns, ns + std::string(63, 'a')}};
+    unnameable.create("a");
+    keelson.installed.check_least_privilege();
+    api().remove(unnameable.kind, unnameable.key);
+  }
+}
+
 TEST_CASE("the version that the cluster prefers is used, with its defaults", "[overrides]") {
   install_fleet(Definitions::own);
   const Kind definition{"apiextensions.k8s.io/v1", "CustomResourceDefinition"};
@@ -282,7 +296,7 @@ TEST_CASE("the version that the cluster prefers is used, with its defaults", "[o
            api().runner.run(api().client.resolve(newer.snapshots)).has_value();
   }));
   {
-    const Running keelson{both_loops, page};
+    const Running keelson{both_loops};
     newer.create_with(must(parse_yaml(R"(
 clusterResourceSelectors:
 - {group: rbac.authorization.k8s.io, version: v1, kind: ClusterRole, name: reader}
