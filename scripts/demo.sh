@@ -88,9 +88,13 @@ run_steps prepare
 
 if ((${#loops[@]})); then
   controllers=$(printf '%s\n' "${loops[@]}" | sort -u | paste -sd,)
-  say "keelson run --config config.toml --controllers $controllers"
-  cluster_spawn "$DEMO_DIR" keelson keelson run --config config.toml --kubeconfig "$KUBECONFIG" \
-    --controllers "$controllers" --set "http.listen=$DEMO_HTTP" "${settings[@]}"
+  configuration=(--config config.toml --controllers "$controllers" "${settings[@]}")
+  say "keelson manifests --only rbac --config config.toml --controllers ... | kubectl apply -f -"
+  keelson manifests --only rbac --name demo "${configuration[@]}" | kubectl apply -f -
+  account=$(cluster_account_kubeconfig "$DEMO_DIR" kube-system keelson)
+  say "As that ServiceAccount: keelson run --config config.toml --controllers $controllers"
+  cluster_spawn "$DEMO_DIR" keelson keelson run "${configuration[@]}" --kubeconfig "$account" \
+    --set "http.listen=$DEMO_HTTP"
   await "keelson to become ready" ready_or_gone
   cluster_alive "$DEMO_DIR" keelson || die "keelson stopped"
 fi

@@ -31,6 +31,15 @@ YAML
   echo "$dir/$name"
 }
 
+# cluster_account_kubeconfig DIR NAMESPACE NAME: the same, with a token of that ServiceAccount.
+cluster_account_kubeconfig() {
+  local file token
+  file=$(mktemp "$1/kubeconfig-XXXXXX")
+  token=$(kubectl --kubeconfig "$1/kubeconfig" create token -n "$2" "$3" --duration 720h)
+  sed "s|^  user: .*|  user: {token: $token}|" "$1/kubeconfig" >"$file"
+  echo "$file"
+}
+
 # cluster_spawn DIR NAME COMMAND...: starts it in the background, with NAME.log and NAME.pid.
 cluster_spawn() {
   "${@:3}" >>"$1/$2.log" 2>&1 </dev/null &
