@@ -1,0 +1,67 @@
+# Prometheus alerting rules for a keelson that is scraped as the job "keelson".
+# docs/operations.md says what to do about each.
+groups:
+  - name: keelson
+    rules:
+      - alert: KeelsonDown
+        expr: absent(up{job="keelson"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica answers.
+
+      - alert: KeelsonHasNoLeader
+        expr: max by (name) (leader_election_master_status{job="keelson"}) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica holds the Lease {{ $labels.name }}.
+
+      - alert: KeelsonCacheNotSynced
+        expr: keelson_watch_synced{job="keelson"} == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: The first list of {{ $labels.watch }} has not finished, so its loops have not started.
+
+      - alert: KeelsonWatchSilent
+        expr: keelson_watch_silence_seconds{job="keelson"} > 300
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The cache of {{ $labels.watch }} is not hearing from the API server.
+
+      - alert: KeelsonRefused
+        expr: sum by (code) (rate(rest_client_requests_total{job="keelson", code=~"401|403"}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The API server keeps answering {{ $labels.code }}.
+
+      - alert: KeelsonReconcilesFailing
+        expr: |
+          sum by (controller) (rate(controller_runtime_reconcile_errors_total{job="keelson"}[10m]))
+            / sum by (controller) (rate(controller_runtime_reconcile_total{job="keelson"}[10m])) > 0.25
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Over a quarter of the reconciles of {{ $labels.controller }} fail.
+
+      - alert: KeelsonFallingBehind
+        expr: sum by (controller) (workqueue_depth{job="keelson", priority="0"}) > 100
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Changes reach {{ $labels.controller }} faster than it deals with them.
+
+      - alert: KeelsonReconcileStuck
+        expr: workqueue_longest_running_processor_seconds{job="keelson"} > 600
+        labels: {severity: warning}
+        annotations:
+          summary: A reconcile of {{ $labels.controller }} has run for twice the default deadline.
+
+      - alert: KeelsonReconcileThrew
+        expr: increase(controller_runtime_reconcile_panics_total{job="keelson"}[30m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A reconcile of {{ $labels.controller }} threw an exception, which is a bug.

@@ -1,0 +1,35 @@
+#include <keelson/text.hpp>
+
+#include <re2/re2.h>
+
+#include "fixture.hpp"
+
+namespace keelson::test::run {
+
+TEST_CASE("the shipped alerts read only series that exist", "[alerts]") {
+  const Keelson keelson{approver("alerting")};
+  REQUIRE(keelson.is_ready());
+  const std::string metrics = keelson.get("/metrics").body;
+  const std::string rules = must(read_text_file(source_root() / "deploy/alerts.yaml"));
+
+  const RE2 selector{R"((\w+)\{job=)"};
+  re2::StringPiece unread{rules};
+  std::size_t found = 0;
+  for (std::string series; RE2::FindAndConsume(&unread, selector, &series); ++found) {
+    CAPTURE(series);
+    // Prometheus makes `up` itself.
+    CHECK((series == "up" || contains(metrics, '\n' + series + '{')));
+  }
+  CHECK(found > 1);
+}
+
+TEST_CASE("the shipped alerts fire on lasting trouble, and not on passing trouble", "[alerts]") {
+  const auto promtool = optional_program("promtool", "tools/bin");
+  if (!promtool) return;
+  const auto tested = testkit::run_command(
+      {.args = {*promtool, "test", "rules", source_root() / "tests/e2e/run/alerts_test.yaml"}});
+  CAPTURE(tested);
+  CHECK(tested.code == 0);
+}
+
+}  // namespace keelson::test::run
