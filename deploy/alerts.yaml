@@ -17,6 +17,13 @@ groups:
         annotations:
           summary: No replica holds the Lease {{ $labels.name }}.
 
+      - alert: KeelsonShardUnheld
+        expr: max by (name, shard) (keelson_shard_held{job="keelson"}) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica holds shard {{ $labels.shard }} of {{ $labels.name }}.
+
       - alert: KeelsonCacheNotSynced
         expr: keelson_watch_synced{job="keelson"} == 0
         for: 10m

@@ -7,7 +7,7 @@
 namespace keelson::test::run {
 
 TEST_CASE("the shipped alerts read only series that exist", "[alerts]") {
-  const Keelson keelson{approver("alerting")};
+  const Keelson keelson{approver("alerting", {"--set", "election.shards=2"})};
   REQUIRE(keelson.is_ready());
   const std::string metrics = keelson.get("/metrics").body;
   const std::string rules = must(read_text_file(source_root() / "deploy/alerts.yaml"));

@@ -9,6 +9,8 @@ tests:
       - {series: 'up{job="keelson", instance="b"}', values: 0x30}
       - {series: 'leader_election_master_status{job="keelson", instance="a", name="l"}', values: 1x30}
       - {series: 'leader_election_master_status{job="keelson", instance="b", name="l"}', values: 0x30}
+      - {series: 'keelson_shard_held{job="keelson", instance="a", name="l", shard="0"}', values: 1x10 0x19}
+      - {series: 'keelson_shard_held{job="keelson", instance="b", name="l", shard="0"}', values: 0x11 1x18}
       - {series: 'keelson_watch_synced{job="keelson", watch="Pod"}', values: 0x3 1x26}
       - {series: 'keelson_watch_silence_seconds{job="keelson", watch="Pod"}', values: 100x30}
       - {series: 'rest_client_requests_total{job="keelson", code="401"}', values: 0x20 3x9}
@@ -28,6 +30,7 @@ tests:
     input_series:
       - {series: 'up{job="keelson"}', values: 0x30}
       - {series: 'leader_election_master_status{job="keelson", name="l"}', values: 0x30}
+      - {series: 'keelson_shard_held{job="keelson", name="l", shard="0"}', values: 0x30}
       - {series: 'keelson_watch_synced{job="keelson", watch="Pod"}', values: 0x30}
       - {series: 'keelson_watch_silence_seconds{job="keelson", watch="Pod"}', values: 0+60x30}
       - {series: 'rest_client_requests_total{job="keelson", code="403"}', values: 0+2x30}
@@ -42,6 +45,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="KeelsonDown"}', value: 1}
           - {labels: '{alertname="KeelsonHasNoLeader"}', value: 1}
+          - {labels: '{alertname="KeelsonShardUnheld"}', value: 1}
           - {labels: '{alertname="KeelsonCacheNotSynced"}', value: 1}
           - {labels: '{alertname="KeelsonWatchSilent"}', value: 1}
           - {labels: '{alertname="KeelsonRefused"}', value: 1}
