@@ -6,6 +6,8 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 
+#include <malloc.h>
+
 #include <csignal>
 #include <cstdlib>
 
@@ -19,7 +21,23 @@ namespace asio = boost::asio;
   std::_Exit(1);
 }
 
-/// Answers signals on the main thread, which does no other work. So the process can be ended even
+/// glibc keeps every page that it has ever used, so each burst of connections after an outage would
+/// leave the process a little larger.
+class HeapTrimmer {
+ public:
+  void trim_if_due(TimePoint now) {
+    if (now - last_ < std::chrono::minutes{1}) return;
+    last_ = now;
+#ifdef __GLIBC__
+    ::malloc_trim(0);
+#endif
+  }
+
+ private:
+  TimePoint last_ = std::chrono::steady_clock::now();
+};
+
+/// Answers signals on the main thread, which runs no coroutine. So the process can be ended even
 /// when every other thread is blocked.
 class SignalDesk {
  public:
@@ -32,6 +50,7 @@ class SignalDesk {
   void serve_until_closed(detail::Crew& crew) {
     while (io_.run_one_for(detail::Crew::review_period), !io_.stopped()) {
       crew.review();
+      heap_.trim_if_due(std::chrono::steady_clock::now());
       const Duration limit = manager_->options().grace_period + detail::last_words;
       if (stopped_at_ && std::chrono::steady_clock::now() - *stopped_at_ > limit) {
         quit_now(manager_->options().log,
@@ -63,6 +82,7 @@ class SignalDesk {
   const RunOptions* options_;
   asio::io_context io_{1};
   asio::signal_set signals_{io_, SIGINT, SIGTERM};
+  HeapTrimmer heap_;
   bool signalled_ = false;
   std::optional<TimePoint> stopped_at_;
 };
