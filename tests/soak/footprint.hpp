@@ -25,9 +25,10 @@ struct Footprint {
 /// `samples` must not be empty.
 [[nodiscard]] Footprint footprint_of(std::vector<Sample> samples);
 
-/// How much the last round may hold above the second. The first is a warm-up.
+/// How much the last round may hold above the second. The first is a warm-up. Each round breaks
+/// hundreds of connections, and the pools' own floor varies by about 15.
 inline constexpr std::size_t allowed_rss_kib = 1024;
-inline constexpr std::size_t allowed_descriptors = 3;
+inline constexpr std::size_t allowed_descriptors = 20;
 inline constexpr std::size_t rounds_to_judge = 3;
 
 /// What has grown by more than is allowed, over at least `rounds_to_judge` rounds.

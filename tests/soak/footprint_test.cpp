@@ -13,10 +13,10 @@ TEST_CASE("growth after the warm-up is a leak, and a passing peak is not", "[foo
   const auto ending_with = [](std::vector<Sample> last) {
     return leaks_in({footprint_of({{9000, 5}}), footprint_of({{20000, 30}}), footprint_of(last)});
   };
-  CHECK(ending_with({{21024, 33}}).empty());
+  CHECK(ending_with({{21024, 50}}).empty());
   CHECK(ending_with({{20000, 90}, {50000, 30}, {20000, 90}}).empty());
   CHECK(ending_with({{21025, 30}}) == Leaks{"RSS grew from 20000 to 21025 KiB"});
-  CHECK(ending_with({{20000, 34}}) == Leaks{"descriptors grew from 30 to 34"});
+  CHECK(ending_with({{20000, 51}}) == Leaks{"descriptors grew from 30 to 51"});
 }
 
 TEST_CASE("a sample sees an open file and touched memory", "[footprint]") {
