@@ -14,7 +14,8 @@ Client lease_client(const Client& client, const ElectionOptions& election,
   ClientOptions options = ClientAccess::core(client)->options;
   options.max_connections = connections;
   options.rate.reset();
-  options.timeout = std::max<Duration>(election.renew_deadline / 2, std::chrono::seconds{1});
+  options.timeout = std::max<Duration>(std::min(election.renew_deadline / 2, options.timeout),
+                                       std::chrono::seconds{1});
   options.log = options.log.with("lease", Key{election.ns, election.name}.text());
   return ClientAccess::fork(client, std::move(options));
 }

@@ -185,5 +185,17 @@ TEST_CASE("one hung request, a conflict or a deleted Lease does not cost the lea
   CHECK(leader.leads());
 }
 
+TEST_CASE("a renewal that hangs is given up at the request timeout, however long the Lease",
+          "[election]") {
+  Rig rig;
+  const Manager manager = rig.manager(
+      {.election =
+           ElectionOptions{.lease_duration = 2h, .renew_deadline = 1h, .retry_period = 50ms},
+       .request_timeout = 1s});
+  rig.server.hang({.verb = "update", .resource = "leases"});
+  const auto running = rig.runner.start(manager.run());
+  CHECK(eventually([&] { return rig.server.count({.verb = "update", .resource = "leases"}) > 1; }));
+}
+
 }  // namespace
 }  // namespace keelson::test
