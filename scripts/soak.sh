@@ -13,4 +13,8 @@ fi
 need_control_plane
 build test_soak
 note "soaking for $minutes minutes, or one round of faults if that is longer"
-KEELSON_SOAK_MINUTES=$minutes exec build/tests/test_soak '[long]'
+# An interrupted run cannot clear away its own control plane's files.
+scratch=$(mktemp -d -t keelson-soak-XXXXXX)
+trap 'rm -rf "$scratch"' EXIT
+trap 'exit 130' INT TERM
+TMPDIR=$scratch KEELSON_SOAK_MINUTES=$minutes build/tests/test_soak '[long]'
