@@ -92,7 +92,9 @@ TEST_CASE("every loop loses nothing and leaks nothing in a long run of faults", 
     rounds.say(fmt::format("growth is not judged in fewer than {} rounds", rounds_to_judge));
     return;
   }
-  REQUIRE(leaks_in(rounds.footprints()) == std::vector<std::string>{});
+  const std::vector<std::string> leaks = leaks_in(rounds.footprints());
+  CAPTURE(leaks);
+  REQUIRE(leaks.empty());
   rounds.say(fmt::format("flat: the last round is within {} KiB and {} descriptors of the second",
                          allowed_rss_kib, allowed_descriptors));
 }
