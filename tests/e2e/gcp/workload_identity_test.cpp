@@ -221,6 +221,20 @@ TEST_CASE_METHOD(DirectPath,
   CHECK(std::chrono::steady_clock::now() - removed >= delay);
 }
 
+TEST_CASE_METHOD(DirectPath, "a set that empties while the loop is down is sent after the restart",
+                 "[syncer]") {
+  claim("web", "g@p");
+  add_pod({ns, "a"}, ns, "web");
+  start();
+  REQUIRE(publishes(pair("web", "g@p")));
+  syncs(1);
+  REQUIRE(process->terminate().code == 0);
+  process.reset();
+  remove_pod("a");
+  start();
+  CHECK(syncs(2) == Texts{R"(["g@p"])", "[]"});
+}
+
 TEST_CASE_METHOD(DirectPath, "a Pod counts once it is bound, and a failed sync is repeated",
                  "[syncer]") {
   claim("web", "g@p");
