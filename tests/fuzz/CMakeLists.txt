@@ -35,6 +35,9 @@ keelson_fuzz_sources(ports actors webhook/review operations probe actors_report)
 keelson_fuzz_sources(pki pki address key openssl pem request tpm*)
 keelson_fuzz_sources(cloud cloud gce_conf endpoint)
 keelson_fuzz_sources(app app words config/setting config/toml* gcp/flags gcp/go_flags)
+# Tracing each comparison of an edit distance would take most of a run.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/app/words.cpp PROPERTIES
+                            COMPILE_OPTIONS "-O2;-fno-sanitize-coverage=trace-cmp")
 
 file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.cpp)
 list(TRANSFORM targets REPLACE "_fuzz.cpp" "")

@@ -125,11 +125,7 @@ void check_decoding(std::string_view text, const std::optional<Json>& tree) {
   if (direct) expect(to_json(*direct) == to_json(*wanted), "text and tree give the same struct");
 }
 
-void check_frame(std::string_view text, bool oversized, bool event) {
-  // A maker's dictionary depends on what it has seen, so a finding replays only with a new one.
-  detail::EntryMaker maker{{.kind = {"v1", "Pod"},
-                            .pointers = {declared_pointers.begin(), declared_pointers.end()},
-                            .field_managers = {"keelson"}}};
+void check_frame(detail::EntryMaker& maker, std::string_view text, bool oversized, bool event) {
   const auto& scan =
       event ? maker.scan_event({text, oversized}) : maker.scan_object({text, oversized});
   const auto whole = reference_parse(text);
@@ -147,22 +143,23 @@ void check_frame(std::string_view text, bool oversized, bool event) {
   check_stored_object(*entry, *object);
 }
 
-void check_watch(std::string_view input) {
+void check_watch(detail::EntryMaker& maker, std::string_view input) {
   detail::LineFramer at_once{frame_limit};
   detail::LineFramer piecemeal{frame_limit};
   const Frames frames = frames_of(at_once, {input});
   expect(frames == frames_of(piecemeal, pieces_of(input)), "a watch's chunks do not matter");
-  for (const auto& [text, oversized] : frames) check_frame(text, oversized, true);
+  for (const auto& [text, oversized] : frames) check_frame(maker, text, oversized, true);
 }
 
-void check_list(std::string_view input, const std::optional<Json>& list) {
+void check_list(detail::EntryMaker& maker, std::string_view input,
+                const std::optional<Json>& list) {
   detail::ListFramer at_once{frame_limit};
   detail::ListFramer piecemeal{frame_limit};
   const Frames frames = frames_of(at_once, {input});
   expect(frames == frames_of(piecemeal, pieces_of(input)), "a list's chunks do not matter");
   const auto page = at_once.finish();
   expect(page.has_value() == piecemeal.finish().has_value(), "chunks do not change the verdict");
-  for (const auto& [text, oversized] : frames) check_frame(text, oversized, false);
+  for (const auto& [text, oversized] : frames) check_frame(maker, text, oversized, false);
 
   if (!page || !list || repeats_a_name(input, *list)) return;
   expect(page->resource_version == string_at(*list, "/metadata/resourceVersion") &&
@@ -178,8 +175,12 @@ void check_list(std::string_view input, const std::optional<Json>& list) {
 
 void check_stream(std::string_view input) {
   const auto tree = reference_parse(input);
-  check_watch(input);
-  check_list(input, tree);
+  // A maker's dictionary depends on what it has seen, so a finding replays only with a new one.
+  detail::EntryMaker maker{{.kind = {"v1", "Pod"},
+                            .pointers = {declared_pointers.begin(), declared_pointers.end()},
+                            .field_managers = {"keelson"}}};
+  check_watch(maker, input);
+  check_list(maker, input, tree);
   check_decoding<Sample>(input, tree);
 }
 
