@@ -102,7 +102,7 @@ class Installed {
   /// Waits for there to be no misfits, and fails the test with those that stay.
   void check_least_privilege() const {
     std::ignore = testkit::eventually([&] { return misfits().empty(); });
-    CHECK(misfits() == std::set<std::string>{});
+    for (const std::string& misfit : misfits()) FAIL_CHECK(misfit);
   }
 
  private:

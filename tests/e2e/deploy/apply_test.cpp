@@ -59,9 +59,10 @@ TEST_CASE("kubectl applies every loop at once, and its Pod passes the restricted
       "--crds",
       "--name=all",
       "--set=http.metrics_listen=127.0.0.1:9090",
-      "--controllers=node-certificate-approver,istiod-certificate-approver,"
-      "oidc-certificate-approver,certificate-signer,node-annotator,service-account-verifier,"
-      "node-syncer,resource-override,cluster-resource-override,authenticator,kubedns-defaults",
+      "--controllers=node-certificate-approver,certificate-signer,node-annotator",
+      "--controllers=istiod-certificate-approver,oidc-certificate-approver",
+      "--controllers=service-account-verifier,node-syncer",
+      "--controllers=resource-override,cluster-resource-override,authenticator,kubedns-defaults",
       "--set=loops.service-account-verifier.hms_url=https://example.com/a",
       "--set=loops.node-syncer.hms_url=https://example.com/b"};
   CHECK(contains(kubectl_apply(arguments), "poddisruptionbudget.policy/all created"));
