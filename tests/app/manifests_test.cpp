@@ -80,11 +80,11 @@ TEST_CASE("a loop's name alone is enough for an installation", "[manifests]") {
                                  "RoleBinding kube-system/" + full, "ConfigMap kube-system/" + name,
                                  "Deployment kube-system/" + name,
                                  "PodDisruptionBudget kube-system/" + name});
+  const std::string signers =
+      "kubernetes.io/kube-apiserver-client-kubelet,kubernetes.io/kubelet-serving";
   CHECK(printed.rules() == Words{": get,list,watch certificatesigningrequests",
                                  ": update certificatesigningrequests/status",
-                                 ": sign signers kubernetes.io/kube-apiserver-client-kubelet,"
-                                 "kubernetes.io/kubelet-serving",
-                                 "kube-system: create leases",
+                                 ": sign signers " + signers, "kube-system: create leases",
                                  "kube-system: get,list,watch,update leases keelson",
                                  "kube-system: get,list,watch,update leases " + full});
   CHECK(printed.at("Deployment", "/spec/replicas") == 2);

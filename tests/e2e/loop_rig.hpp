@@ -116,8 +116,8 @@ inline bool install(Definitions which, const std::string& loops,
 /// `keelson run`, as it is installed.
 class Running {
  public:
-  Running(const std::string& loops, const std::vector<std::string>& settings = {},
-          const std::map<std::string, std::optional<std::string>>& environment = {})
+  explicit Running(const std::string& loops, const std::vector<std::string>& settings = {},
+                   const std::map<std::string, std::optional<std::string>>& environment = {})
       : installed(manifest_arguments(loops, settings)),
         ops_(must(
             Transport::create(api().runner.executor(), {.server = "http://" + port_.address()}))) {
