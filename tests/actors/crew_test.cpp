@@ -15,8 +15,8 @@ TEST_CASE("threads are added under load, and rest once it has passed", "[crew]")
   Staffing staffing{6};
   TimePoint now{1h};
   CHECK(staffing.wanted({.threads = 1, .cpus = 0}, now) == 1);
-  CHECK(staffing.wanted({.threads = 1, .cpus = 0.7}, now) == 1);
-  CHECK(staffing.wanted({.threads = 1, .cpus = 0.9}, now) == 2);
+  CHECK(staffing.wanted({.threads = 1, .cpus = 0.9}, now) == 1);
+  CHECK(staffing.wanted({.threads = 1, .cpus = 0.98}, now) == 2);
   CHECK(staffing.wanted({.threads = 2, .cpus = 1.9}, now) == 4);
   CHECK(staffing.wanted({.threads = 4, .cpus = 3.9}, now) == 6);
   CHECK(staffing.wanted({.threads = 6, .cpus = 4.5}, now += 5s) == 6);
