@@ -70,7 +70,7 @@ TEST_CASE("the manual gives every limit, and its value", "[limits]") {
 TEST_CASE("a limit is given in the largest unit that is exact", "[limits]") {
   CHECK(larger_than(0) == "larger than the limit of 0 bytes");
   CHECK(larger_than(1025) == "larger than the limit of 1025 bytes");
-  CHECK(larger_than(1536 * 1024) == "larger than the limit of 1536 KiB");
+  CHECK(larger_than(std::size_t{1536} << 10U) == "larger than the limit of 1536 KiB");
   CHECK(larger_than(limits::object_bytes) == "larger than the limit of 32 MiB");
 }
 
