@@ -92,11 +92,9 @@ Result<std::string> Authority::issue(const Request& request, const Terms& terms,
       set_subject(made, request.subject) && copy_public_key(made, request.encoded.get()) &&
       set_usages(made, terms) && forbid_signing(made) && set_issuer(made, certificate_.get()) &&
       set_alt_names(made, request.names) && X509_sign(made, key_.get(), digest_.get()) > 0;
-  unsigned char* der = nullptr;
-  const int size = complete ? i2d_X509(made, &der) : 0;
-  const Owned<unsigned char> owner{der};
-  if (size <= 0) return failure(Errc::failed, "OpenSSL could not make the certificate");
-  return write_pem("CERTIFICATE", view_of(der, size));
+  const std::string der = complete ? der_of(made, i2d_X509) : "";
+  if (der.empty()) return failure(Errc::failed, "OpenSSL could not make the certificate");
+  return write_pem("CERTIFICATE", der);
 }
 
 bool is_certificate_chain(std::string_view text) {

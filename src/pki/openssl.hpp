@@ -43,6 +43,15 @@ using Owned = std::unique_ptr<T, Free>;
 [[nodiscard]] std::string_view view_of(const unsigned char* bytes, int size);
 [[nodiscard]] std::string_view view_of(const ASN1_STRING* text);
 
+/// What one of OpenSSL's `i2d` functions writes. Empty if it fails.
+template <class T>
+[[nodiscard]] std::string der_of(const T* value, int (*encode)(const T*, unsigned char**)) {
+  unsigned char* bytes = nullptr;
+  const int size = encode(value, &bytes);
+  const Owned<unsigned char> owner{bytes};
+  return std::string{view_of(bytes, size)};
+}
+
 /// A stream over `text`, which must outlive it.
 [[nodiscard]] Owned<BIO> reader_of(std::string_view text);
 

@@ -47,8 +47,9 @@ struct Request {
 /// Reads the request in the first block of PEM text. This is cheap, since it neither decodes the
 /// key nor checks the signature.
 ///
-/// Errors: `malformed`, also for a request that another parser could read differently: one with
-/// two lists of names, or a subject in an unusual string type or with a NUL in it.
+/// Errors: `malformed`, also for a request that another parser could read differently: one that
+/// is not strict DER throughout, repeats an extension, or has a NUL in a name. Every approver and
+/// the signer read requests through this alone.
 [[nodiscard]] Result<Request> parse_request(std::string_view text);
 
 /// Errors: those of `decode_public_key`.

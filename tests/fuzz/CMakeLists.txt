@@ -32,7 +32,7 @@ keelson_fuzz_sources(values model quantity selector patch carry)
 keelson_fuzz_sources(http net/http address message parser server_message server_request_reader tls)
 keelson_fuzz_sources(credentials net credentials/* client/status log metrics)
 keelson_fuzz_sources(ports actors webhook/review operations probe actors_report)
-keelson_fuzz_sources(pki pki address key openssl pem request tpm*)
+keelson_fuzz_sources(pki pki address der key openssl pem request tpm*)
 keelson_fuzz_sources(cloud cloud gce_conf endpoint)
 keelson_fuzz_sources(app app words config/setting config/toml* gcp/flags gcp/go_flags)
 # Tracing each comparison of an edit distance would take most of a run.

@@ -1,5 +1,6 @@
 // The input as PEM text, as the DER of a certificate request, and as a TPM's attestation.
 #include "fuzz/target.hpp"
+#include "identity_support/reencoded.hpp"
 #include "pki/openssl.hpp"
 #include "pki/request.hpp"
 #include "pki/tpm.hpp"
@@ -32,6 +33,8 @@ void check_certificate_request(std::string_view text) {
   const auto request = pki::parse_request(text);
   if (!request) return expect_refusal(request.error(), Errc::malformed);
   expect(request->subject.common_name.find('\0') == std::string::npos, "a name holds no NUL");
+  const std::string& der = request->pem.blocks.front().bytes;
+  expect(test::reencoded(der) == der, "what is accepted re-encodes to the same bytes");
   for (const pki::IpAddress& address : request->names.addresses) {
     expect(pki::IpAddress::parse(address.text()) == address, "an address reads back the same");
   }

@@ -3,6 +3,7 @@
 
 #include "e2e/installed.hpp"
 #include "identity_support/api.hpp"
+#include "identity_support/request_parts.hpp"
 
 namespace keelson::test {
 namespace {
@@ -153,6 +154,22 @@ TEST_CASE_METHOD(LocalLoops,
   CHECK(untouched(pending));
   for (const auto& name : {denied, foreign, nameless})
     CHECK(csr(name).status.certificate.value.empty());
+}
+
+TEST_CASE_METHOD(LocalLoops,
+                 "a request that names one node to Go and another to OpenSSL gets nothing",
+                 "[certificates]") {
+  start();
+  const auto refused_by = [&](const std::string& counter) {
+    return eventually(
+        [&] { return count(counter + R"({kind="unknown",status="parse_error"})") > 0; });
+  };
+  const std::string name = file(client_spec(two_faced_request(), bootstrapper));
+  CHECK(refused_by("keelson_csr_approvals_total"));
+  CHECK(untouched(name));
+  add_condition(name, "Approved");
+  CHECK(refused_by("keelson_csr_signings_total"));
+  CHECK(csr(name).status.certificate.value.empty());
 }
 
 TEST_CASE_METHOD(LocalLoops,
