@@ -1,9 +1,9 @@
-#include "app/command_line.hpp"
+#include "app/cli/command_line.hpp"
 
 #include <keelson/testkit/process.hpp>
 #include <keelson/version.hpp>
 
-#include "app/command.hpp"
+#include "app/cli/command.hpp"
 #include "support/check.hpp"
 #include "support/paths.hpp"
 

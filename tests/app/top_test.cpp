@@ -2,8 +2,8 @@
 #include <keelson/testkit/process.hpp>
 #include <keelson/testkit/runner.hpp>
 
-#include "actors/operations.hpp"
-#include "app/top_view.hpp"
+#include "actors/admin/operations.hpp"
+#include "app/view/top_view.hpp"
 #include "support/check.hpp"
 #include "support/paths.hpp"
 

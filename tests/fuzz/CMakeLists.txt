@@ -25,18 +25,20 @@ function(keelson_fuzz_sources unit layer)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
 endfunction()
 
-keelson_fuzz_sources(basics model result text key object time url address_range)
-keelson_fuzz_sources(json model codec* json* plain_json entry* compressor framing)
-keelson_fuzz_sources(yaml model yaml* manifest status/rules_file)
-keelson_fuzz_sources(values model quantity selector patch carry)
-keelson_fuzz_sources(http net/http address message parser server_message server_request_reader tls)
-keelson_fuzz_sources(credentials net credentials/* client/status log metrics)
-keelson_fuzz_sources(ports actors webhook/review operations probe actors_report)
+keelson_fuzz_sources(basics model base/result base/text base/time base/url base/address_range
+                     object/key object/object)
+keelson_fuzz_sources(json model json/* entry/*)
+keelson_fuzz_sources(yaml model yaml/* status/rules_file)
+keelson_fuzz_sources(values model object/quantity object/selector patch/patch patch/carry)
+keelson_fuzz_sources(http net http/address http/message http/parser http/tls
+                     server/server_message server/server_request_reader)
+keelson_fuzz_sources(credentials net credentials/* client/status telemetry/*)
+keelson_fuzz_sources(ports actors webhook/review admin/*)
 keelson_fuzz_sources(pki pki address der key openssl pem request tpm*)
 keelson_fuzz_sources(cloud cloud gce_conf endpoint)
-keelson_fuzz_sources(app app words config/setting config/toml* gcp/flags gcp/go_flags)
+keelson_fuzz_sources(app app cli/words config/setting config/toml* gcp/flags gcp/go_flags)
 # Tracing each comparison of an edit distance would take most of a run.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/src/app/words.cpp PROPERTIES
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/app/cli/words.cpp PROPERTIES
                             COMPILE_OPTIONS "-O2;-fno-sanitize-coverage=trace-cmp")
 
 file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.cpp)

@@ -1,9 +1,9 @@
 // What a client sends to one of our ports, and the answers of the port for metrics and probes.
 #include <keelson/text.hpp>
-#include "actors/operations.hpp"
+#include "actors/admin/operations.hpp"
 #include "fuzz/target.hpp"
-#include "net/http/server_connection.hpp"
-#include "net/http/server_request_reader.hpp"
+#include "net/server/server_connection.hpp"
+#include "net/server/server_request_reader.hpp"
 
 namespace keelson::fuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include "app/gcp/flags.hpp"
 #include "cloud/endpoint.hpp"
 #include "fuzz/target.hpp"
-#include "model/address_range.hpp"
+#include "model/base/address_range.hpp"
 #include "net/client/status.hpp"
 #include "net/credentials/exec_plugin.hpp"
 #include "net/http/address.hpp"

@@ -2,7 +2,7 @@
 #include <keelson/quantity.hpp>
 #include <keelson/selector.hpp>
 #include "fuzz/target.hpp"
-#include "model/entry_maker.hpp"
+#include "model/entry/entry_maker.hpp"
 
 #include <boost/json/parse.hpp>
 

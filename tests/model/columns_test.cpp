@@ -1,4 +1,4 @@
-#include "model/columns.hpp"
+#include "model/base/columns.hpp"
 
 #include "support/check.hpp"
 

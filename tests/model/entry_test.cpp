@@ -1,4 +1,4 @@
-#include "model/plain_json.hpp"
+#include "model/json/plain_json.hpp"
 #include "support/entries.hpp"
 #include "support/random_json.hpp"
 

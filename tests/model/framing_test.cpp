@@ -1,4 +1,4 @@
-#include "model/framing.hpp"
+#include "model/entry/framing.hpp"
 #include "support/check.hpp"
 #include "support/random_json.hpp"
 

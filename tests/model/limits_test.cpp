@@ -3,7 +3,7 @@
 #include <keelson/quantity.hpp>
 #include <keelson/selector.hpp>
 #include <keelson/text.hpp>
-#include "model/framing.hpp"
+#include "model/entry/framing.hpp"
 #include "support/check.hpp"
 #include "support/paths.hpp"
 

@@ -1,5 +1,5 @@
-#include "model/idle_apply.hpp"
-#include "model/write_diff.hpp"
+#include "model/patch/idle_apply.hpp"
+#include "model/patch/write_diff.hpp"
 #include "support/check.hpp"
 
 namespace keelson::test {

@@ -8,7 +8,7 @@
 #include <map>
 #include <string>
 #include <vector>
-#include "net/simulated_thread.hpp"
+#include "net/async/simulated_thread.hpp"
 #include "simulation/dice.hpp"
 #include "simulation/simulation.hpp"
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "model/entry_maker.hpp"
+#include "model/entry/entry_maker.hpp"
 #include "support/check.hpp"
 
 namespace keelson::test {

@@ -1,7 +1,7 @@
 #include "actors/cache/catch_up.hpp"
 
-#include "model/json_picker.hpp"
-#include "model/resource_version.hpp"
+#include "model/json/json_picker.hpp"
+#include "model/object/resource_version.hpp"
 
 #include <boost/asio/this_coro.hpp>
 

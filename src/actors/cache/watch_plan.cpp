@@ -1,6 +1,6 @@
 #include "actors/cache/watch_plan.hpp"
 
-#include "model/resource_version.hpp"
+#include "model/object/resource_version.hpp"
 #include "net/client/status.hpp"
 
 namespace keelson::detail {

@@ -1,7 +1,7 @@
 #include "actors/cache/watcher.hpp"
 
 #include <keelson/detail/time_slice.hpp>
-#include "model/resource_version.hpp"
+#include "model/object/resource_version.hpp"
 #include "net/client/status.hpp"
 
 #include <boost/asio/this_coro.hpp>

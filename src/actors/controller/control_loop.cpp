@@ -1,8 +1,8 @@
 #include "actors/controller/control_loop.hpp"
 
 #include "actors/cache/catch_up.hpp"
-#include "actors/controller/fresh_reads.hpp"
-#include "net/coroutine.hpp"
+#include "actors/reconcile/fresh_reads.hpp"
+#include "net/async/coroutine.hpp"
 
 #include <boost/asio/this_coro.hpp>
 

@@ -1,7 +1,7 @@
 #include "actors/controller/worker_pool.hpp"
 
 #include <keelson/detail/time_slice.hpp>
-#include "net/coroutine.hpp"
+#include "net/async/coroutine.hpp"
 
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/co_spawn.hpp>

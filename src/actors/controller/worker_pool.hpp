@@ -2,7 +2,7 @@
 #include <keelson/sync.hpp>
 #include "actors/controller/key_share.hpp"
 #include "actors/controller/loop_metrics.hpp"
-#include "actors/controller/run.hpp"
+#include "actors/reconcile/run.hpp"
 
 #include <boost/asio/cancellation_signal.hpp>
 

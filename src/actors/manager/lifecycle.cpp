@@ -1,10 +1,10 @@
+#include "actors/admin/operations.hpp"
 #include "actors/cache/cache_state.hpp"
 #include "actors/cache/catch_up.hpp"
 #include "actors/election/elector.hpp"
 #include "actors/election/shard_keeper.hpp"
 #include "actors/manager/manager_state.hpp"
-#include "actors/operations.hpp"
-#include "net/coroutine.hpp"
+#include "net/async/coroutine.hpp"
 
 #include <boost/asio/this_coro.hpp>
 

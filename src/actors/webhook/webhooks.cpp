@@ -1,7 +1,7 @@
 #include <keelson/sync.hpp>
 #include <keelson/webhook.hpp>
 #include "actors/webhook/review.hpp"
-#include "net/coroutine.hpp"
+#include "net/async/coroutine.hpp"
 
 #include <stdexcept>
 

@@ -1,7 +1,7 @@
 #include <keelson/kubedns.hpp>
 #include <keelson/manifest.hpp>
 #include <keelson/yaml.hpp>
-#include "app/command.hpp"
+#include "app/cli/command.hpp"
 
 #include <iostream>
 

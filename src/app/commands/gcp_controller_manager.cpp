@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "app/command.hpp"
+#include "app/cli/command.hpp"
 #include "app/gcp/endpoints.hpp"
 #include "app/gcp/translation.hpp"
 

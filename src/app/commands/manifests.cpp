@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include <iostream>
-#include "app/command.hpp"
-#include "app/config_flags.hpp"
+#include "app/cli/command.hpp"
+#include "app/cli/config_flags.hpp"
 #include "app/deploy/rbac.hpp"
 #include "app/deploy/workload.hpp"
 #include "loops/common/definitions.hpp"

@@ -1,6 +1,6 @@
-#include "app/command.hpp"
-#include "app/config_flags.hpp"
-#include "app/run_loops.hpp"
+#include "app/cli/command.hpp"
+#include "app/cli/config_flags.hpp"
+#include "app/run/run_loops.hpp"
 
 namespace keelson::app {
 namespace {

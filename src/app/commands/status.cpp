@@ -1,10 +1,10 @@
 #include <keelson/wait.hpp>
 
 #include <iostream>
-#include "app/command.hpp"
-#include "app/status_input.hpp"
-#include "app/terminal.hpp"
-#include "app/with_client.hpp"
+#include "app/cli/command.hpp"
+#include "app/cli/status_input.hpp"
+#include "app/cli/with_client.hpp"
+#include "app/view/terminal.hpp"
 #include "model/status/render.hpp"
 #include "model/status/rules.hpp"
 

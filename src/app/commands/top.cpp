@@ -7,9 +7,9 @@
 #include <boost/asio/signal_set.hpp>
 
 #include <csignal>
-#include "app/command.hpp"
-#include "app/terminal.hpp"
-#include "app/top_view.hpp"
+#include "app/cli/command.hpp"
+#include "app/view/terminal.hpp"
+#include "app/view/top_view.hpp"
 
 namespace keelson::app {
 namespace {

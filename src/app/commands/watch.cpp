@@ -14,8 +14,8 @@
 #include <cstdlib>
 #include <set>
 #include <system_error>
-#include "app/command.hpp"
-#include "app/with_client.hpp"
+#include "app/cli/command.hpp"
+#include "app/cli/with_client.hpp"
 
 namespace keelson::app {
 namespace {

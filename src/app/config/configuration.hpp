@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 #include "app/config/keys.hpp"
-#include "app/loop.hpp"
+#include "app/run/loop.hpp"
 
 namespace keelson::app {
 

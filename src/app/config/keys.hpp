@@ -7,8 +7,8 @@
 #include <string>
 #include <type_traits>
 #include <vector>
+#include "app/cli/words.hpp"
 #include "app/config/setting.hpp"
-#include "app/words.hpp"
 
 namespace keelson::app {
 

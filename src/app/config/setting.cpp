@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include <limits>
+#include "app/cli/words.hpp"
 #include "app/config/toml.hpp"
-#include "app/words.hpp"
 
 namespace keelson::app {
 namespace {

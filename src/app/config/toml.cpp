@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include "app/cli/words.hpp"
 #include "app/config/toml_depth.hpp"
-#include "app/words.hpp"
 
 namespace keelson::app {
 namespace {

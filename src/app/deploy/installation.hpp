@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 #include "app/config/configuration.hpp"
-#include "app/rights.hpp"
+#include "app/deploy/rights.hpp"
 
 namespace keelson::app::deploy {
 

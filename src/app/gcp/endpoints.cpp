@@ -1,7 +1,7 @@
 #include "app/gcp/endpoints.hpp"
 
 #include <algorithm>
-#include "actors/operations.hpp"
+#include "actors/admin/operations.hpp"
 
 namespace keelson::app::gcp {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <optional>
-#include "app/words.hpp"
+#include "app/cli/words.hpp"
 
 namespace keelson::app::gcp {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include "app/words.hpp"
+#include "app/cli/words.hpp"
 #include "pki/address.hpp"
 
 namespace keelson::app::gcp {

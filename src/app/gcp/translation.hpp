@@ -1,7 +1,7 @@
 #pragma once
 #include <string>
 #include "app/gcp/flags.hpp"
-#include "app/run_loops.hpp"
+#include "app/run/run_loops.hpp"
 
 namespace keelson::app::gcp {
 

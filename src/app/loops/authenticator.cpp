@@ -1,5 +1,5 @@
-#include "app/loop.hpp"
 #include "app/loops/shared_rights.hpp"
+#include "app/run/loop.hpp"
 #include "loops/authenticator/account.hpp"
 #include "loops/authenticator/loop.hpp"
 

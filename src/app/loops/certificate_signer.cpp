@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "app/loop.hpp"
 #include "app/loops/google_keys.hpp"
 #include "app/loops/shared_rights.hpp"
+#include "app/run/loop.hpp"
 #include "loops/certificate_signer/local_issuer.hpp"
 #include "loops/certificate_signer/remote_issuer.hpp"
 #include "loops/certificate_signer/terms.hpp"

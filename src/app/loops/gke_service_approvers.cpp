@@ -1,5 +1,5 @@
-#include "app/loop.hpp"
 #include "app/loops/shared_rights.hpp"
+#include "app/run/loop.hpp"
 #include "loops/certificates/loop.hpp"
 #include "loops/certificates/rules.hpp"
 #include "loops/gke_service_approvers/approvers.hpp"

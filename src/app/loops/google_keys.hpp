@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include "app/loop.hpp"
+#include "app/run/loop.hpp"
 #include "cloud/gce_conf.hpp"
 #include "cloud/gke_cluster.hpp"
 #include "cloud/webhook.hpp"

@@ -1,5 +1,5 @@
-#include "app/loop.hpp"
 #include "app/loops/google_keys.hpp"
+#include "app/run/loop.hpp"
 #include "loops/node_annotator/annotator.hpp"
 
 namespace keelson::app {

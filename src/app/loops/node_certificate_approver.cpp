@@ -1,6 +1,6 @@
-#include "app/loop.hpp"
 #include "app/loops/google_keys.hpp"
 #include "app/loops/shared_rights.hpp"
+#include "app/run/loop.hpp"
 #include "loops/certificates/loop.hpp"
 #include "loops/node_certificate_approver/gce_policy.hpp"
 #include "loops/node_certificate_approver/kubernetes_policy.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 #include <set>
 #include <string>
-#include "app/rights.hpp"
+#include "app/deploy/rights.hpp"
 
 /// \file
 /// The rights of the code that several loops share.

@@ -1,5 +1,5 @@
-#include "app/loop.hpp"
 #include "app/loops/google_keys.hpp"
+#include "app/run/loop.hpp"
 #include "loops/node_syncer/syncer.hpp"
 #include "loops/service_account_verifier/publisher.hpp"
 #include "loops/service_account_verifier/verifier.hpp"

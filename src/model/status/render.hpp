@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <string>
-#include "model/columns.hpp"
+#include "model/base/columns.hpp"
 
 /// Reports as text. Whatever came from a cluster or a manifest passes through `printable`.
 namespace keelson::judging {

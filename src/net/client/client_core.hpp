@@ -1,6 +1,6 @@
 #pragma once
 #include <keelson/entry.hpp>
-#include "model/framing.hpp"
+#include "model/entry/framing.hpp"
 #include "net/client/discovery.hpp"
 #include "net/client/url.hpp"
 

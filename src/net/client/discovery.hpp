@@ -1,5 +1,5 @@
 #pragma once
-#include "model/discovery_documents.hpp"
+#include "model/object/discovery_documents.hpp"
 #include "net/client/api_channel.hpp"
 
 #include <map>

@@ -1,6 +1,6 @@
 #include "net/client/write_path.hpp"
 
-#include "model/write_diff.hpp"
+#include "model/patch/write_diff.hpp"
 
 namespace keelson::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "actors/controller/own_write.hpp"
+#include "actors/reconcile/own_write.hpp"
 #include "support/entries.hpp"
 #include "support/rig.hpp"
 

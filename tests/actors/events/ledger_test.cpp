@@ -1,4 +1,4 @@
-#include "actors/event_ledger.hpp"
+#include "actors/events/event_ledger.hpp"
 #include "support/check.hpp"
 
 namespace keelson::test::event_ledger {

@@ -1,4 +1,4 @@
-#include "actors/operations.hpp"
+#include "actors/admin/operations.hpp"
 
 #include <keelson/testkit/port.hpp>
 #include <keelson/testkit/runner.hpp>

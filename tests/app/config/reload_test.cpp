@@ -1,4 +1,4 @@
-#include "app/reload.hpp"
+#include "app/run/reload.hpp"
 
 #include "sample_loops.hpp"
 

@@ -1,0 +1,21 @@
+#pragma once
+#include "actors/reconcile/run.hpp"
+
+/// \file
+/// Cache reads that are never older than the reading key's own writes.
+
+namespace keelson::detail {
+
+/// Where a read may go when the cache cannot answer.
+enum class Reach : std::uint8_t {
+  cache_only,    ///< Nowhere: it gives null.
+  within_watch,  ///< The server, through the watch's selectors.
+  anywhere,      ///< The server, even for an object that the key's write took out of the watch.
+};
+
+[[nodiscard]] Task<Result<Ref<Entry>>> find_fresh(const Run* run, Informer* informer, Key key,
+                                                  Reach reach);
+[[nodiscard]] Task<Result<std::vector<Ref<Entry>>>> list_fresh(const Run* run, Informer* informer,
+                                                               Query query);
+
+}  // namespace keelson::detail

@@ -1,0 +1,13 @@
+#pragma once
+#include <keelson/client.hpp>
+
+#include <functional>
+#include "app/cli/command.hpp"
+
+namespace keelson::app {
+
+/// Runs `work` to its end on this thread, with a client for the cluster that the flags name.
+[[nodiscard]] Result<void> with_client(const ClusterChoice& choice, const Logger& log,
+                                       std::function<Task<Result<void>>(Client)> work);
+
+}  // namespace keelson::app

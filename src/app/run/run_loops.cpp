@@ -1,0 +1,67 @@
+#include "app/run/run_loops.hpp"
+
+#include "app/run/metrics_listener.hpp"
+#include "app/run/reload.hpp"
+
+namespace keelson::app {
+namespace {
+
+using ControllersByLoop = std::map<std::string_view, Controllers>;
+
+ManagerOptions manager_options(const RuntimeSettings& runtime, bool dry_run) {
+  ManagerOptions options = runtime.manager;
+  if (runtime.elect) options.election = runtime.election;
+  options.dry_run = dry_run;
+  options.log = Logger{runtime.log_format, runtime.log_level};
+  return options;
+}
+
+Result<ControllersByLoop> install_loops(const Configuration& configuration, Manager& manager,
+                                        const ClusterConfig& cluster, SharedObjects& shared) {
+  ControllersByLoop controllers;
+  for (const ConfiguredLoop* loop : configuration.loops()) {
+    const Keys& keys = loop->keys();
+    auto installed = loop->loop().install({.manager = manager,
+                                           .cluster = cluster,
+                                           .options = loop->options(),
+                                           .keys = keys,
+                                           .shared = shared});
+    if (!installed) {
+      const Error& error = installed.error();
+      const bool placed = error.doing.find(keys.table()) != std::string::npos;
+      return placed ? error : keys.invalid("", error.text());
+    }
+    controllers.emplace(loop->name(), std::move(*installed));
+  }
+  return controllers;
+}
+
+}  // namespace
+
+Result<int> run_loops(const RunRequest& request) {
+  const auto loaded = Configuration::load(request.config);
+  if (!loaded) return loaded.error();
+  const Configuration& configuration = **loaded;
+  const auto cluster = ClusterConfig::discover(request.cluster);
+  if (!cluster) return cluster.error();
+
+  SharedObjects shared;
+  Manager manager{*cluster, manager_options(configuration.runtime(), request.dry_run)};
+  const auto controllers = install_loops(configuration, manager, *cluster, shared);
+  if (!controllers) return controllers.error();
+  if (const std::string& second = configuration.runtime().metrics_listen; !second.empty()) {
+    add_metrics_listener(manager, second);
+  }
+  if (request.extend) request.extend(manager);
+
+  const Adjustable process{.log = manager.options().log,
+                           .set_concurrency = [&](std::string_view loop, std::size_t limit) {
+                             for (const auto& each : controllers->at(loop))
+                               each.set_concurrency(limit);
+                           }};
+  return run_until_signal(manager, {.threads = configuration.runtime().threads, .on_hangup = [&] {
+                                      reload(request.config, configuration, process);
+                                    }});
+}
+
+}  // namespace keelson::app

@@ -1,0 +1,86 @@
+#include <keelson/entry.hpp>
+#include "model/entry/codebook.hpp"
+#include "model/entry/packed_strings.hpp"
+
+#include <lz4.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace keelson {
+namespace {
+
+std::string_view next_string(std::string_view& run) {
+  return detail::unpack_string(run).value_or("");
+}
+
+}  // namespace
+
+Key Entry::key() const { return {std::string{ns()}, std::string{name()}}; }
+
+std::optional<std::string_view> Entry::label(std::string_view label_key) const {
+  for (std::string_view run = part(labels_part); !run.empty();) {
+    const std::string_view candidate = next_string(run);
+    const std::string_view value = next_string(run);
+    if (candidate == label_key) return value;
+  }
+  return std::nullopt;
+}
+
+Labels Entry::labels() const {
+  Labels all;
+  for (std::string_view run = part(labels_part); !run.empty();) {
+    const std::string_view label_key = next_string(run);
+    all.emplace(label_key, next_string(run));
+  }
+  return all;
+}
+
+std::vector<OwnerView> Entry::owners() const {
+  std::vector<OwnerView> all;
+  for (std::string_view run = part(owners_part); !run.empty();) {
+    all.push_back({.api_version = next_string(run),
+                   .kind = next_string(run),
+                   .name = next_string(run),
+                   .uid = next_string(run),
+                   .controller = next_string(run) == "true"});
+  }
+  return all;
+}
+
+std::optional<std::string_view> Entry::field(std::string_view pointer) const {
+  std::string_view run = part(fields_part);
+  for (const std::string& declared : codebook_->pointers) {
+    const auto value = detail::unpack_string(run);
+    if (declared == pointer) return value;
+  }
+  return std::nullopt;
+}
+
+std::string Entry::unpack() const {
+  const std::string_view body = part(body_part);
+  const std::string& dictionary = codebook_->dictionary;
+  std::string text(std::size_t{json_size_} + applied_size_, '\0');
+  const int size = LZ4_decompress_safe_usingDict(
+      body.data(), text.data(), static_cast<int>(body.size()), static_cast<int>(text.size()),
+      dictionary.data(), static_cast<int>(dictionary.size()));
+  if (std::cmp_not_equal(size, text.size())) throw std::logic_error{"a cache entry is corrupt"};
+  return text;
+}
+
+Result<std::string> Entry::json() const {
+  if (!readable_) {
+    return Error{Errc::malformed, std::string{part(body_part)}}.during("reading " + key().text());
+  }
+  std::string text = unpack();
+  text.resize(json_size_);
+  return text;
+}
+
+std::string Entry::applied_fields() const {
+  return applied_size_ == 0 ? "[]" : unpack().substr(json_size_);
+}
+
+std::size_t Entry::bytes() const { return sizeof(Entry) + ends_.back(); }
+
+}  // namespace keelson

@@ -1,0 +1,74 @@
+#pragma once
+#include <keelson/json.hpp>
+#include <keelson/limits.hpp>
+#include "model/json/json_nesting.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// \file
+/// Cuts response bodies into documents, wherever the reads happen to fall. Feed a chunk, then call
+/// `next` until it gives nothing; a frame is valid until the next call.
+
+namespace keelson::detail {
+
+struct Frame {
+  std::string_view text;
+  bool oversized = false;  ///< `text` is only the start of it.
+};
+
+/// Joins the parts of a frame that spans chunks, up to a limit.
+class FrameBuffer {
+ public:
+  explicit FrameBuffer(std::size_t limit) : limit_(limit) {}
+  void keep(std::string_view part);
+  /// The frame that ends with `last`. It is copied only if earlier parts were kept.
+  Frame finish(std::string_view last);
+
+ private:
+  std::size_t limit_;
+  std::string kept_;
+  bool open_ = false;
+  bool oversized_ = false;
+};
+
+/// A watch: one document a line.
+class LineFramer {
+ public:
+  explicit LineFramer(std::size_t limit = limits::object_bytes) : buffer_(limit) {}
+  void feed(std::string_view chunk) { chunk_ = chunk; }
+  std::optional<Frame> next();
+
+ private:
+  FrameBuffer buffer_;
+  std::string_view chunk_;
+};
+
+struct ListPage {
+  std::string resource_version;
+  std::string continue_token;
+};
+
+/// A list: the elements of its `items`, which may come before or after its metadata.
+class ListFramer {
+ public:
+  explicit ListFramer(std::size_t limit = limits::object_bytes) : buffer_(limit) {}
+  void feed(std::string_view chunk) { chunk_ = chunk; }
+  std::optional<Frame> next();
+  /// Once the body has ended. Errors: `malformed` if it was not a whole list.
+  [[nodiscard]] Result<ListPage> finish() const;
+
+ private:
+  enum class Place : std::uint8_t { envelope, between_items, in_item };
+  void read_envelope(char letter);
+
+  FrameBuffer buffer_;
+  std::string_view chunk_;
+  Place place_ = Place::envelope;
+  std::string envelope_;  // The list with its items left out.
+  JsonNesting outer_;
+  JsonNesting item_;
+};
+
+}  // namespace keelson::detail
