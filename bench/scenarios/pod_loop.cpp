@@ -30,9 +30,9 @@ void PodLoop::install(Manager& manager, std::string name, Watch watch, std::size
 template <class Edit>
 void PodLoop::book(Edit edit) {
   const std::scoped_lock lock{mutex_};
-  const bool was_complete = ledger_.complete();
+  const bool was_complete = recorder_.complete();
   edit();
-  if (was_complete || !ledger_.complete()) return;
+  if (was_complete || !recorder_.complete()) return;
   tally_.finished = now();
   tally_.cpu_at_finish = cpu_time();
   completed_.notify_one();
@@ -44,7 +44,7 @@ bool PodLoop::needs_answer(const Change& change) {
   const Entry& pod = change.latest();
   const std::uint32_t revision = labelled(pod, revision_label);
   if (labelled(pod, answered_label) != revision) return true;
-  book([&] { ledger_.settled(labelled(pod, index_label), revision); });
+  book([&] { recorder_.settled(labelled(pod, index_label), revision); });
   return false;
 }
 
@@ -65,11 +65,11 @@ Task<Result<Next>> PodLoop::reconcile(Ref<Entry> entry, Context context) {
   }
   book([&] {
     ++tally_.reconciles;
-    ledger_.handled(index, revision, now());
+    recorder_.handled(index, revision, now());
     if (writes) {
       ++tally_.writes;  // The Pod settles when the server echoes it.
     } else {
-      ledger_.settled(index, revision);
+      recorder_.settled(index, revision);
     }
   });
   co_return Next::idle();
@@ -77,22 +77,22 @@ Task<Result<Next>> PodLoop::reconcile(Ref<Entry> entry, Context context) {
 
 void PodLoop::expect_list(TimePoint start) {
   const std::scoped_lock lock{mutex_};
-  ledger_.expect_list(start);
+  recorder_.expect_list(start);
 }
 
 void PodLoop::expect(const Schedule& schedule) {
   const std::scoped_lock lock{mutex_};
-  ledger_.expect(schedule);
+  recorder_.expect(schedule);
   tally_ = {};
 }
 
 PodLoop::Tally PodLoop::finish(std::string_view doing, Duration stall) {
   // Only this thread changes what is expected.
-  Progress progress{doing, ledger_.expected()};
+  Progress progress{doing, recorder_.expected()};
   std::unique_lock lock{mutex_};
-  while (!completed_.wait_for(lock, Progress::interval, [&] { return ledger_.complete(); })) {
-    const std::uint64_t handled = ledger_.delays().count();
-    const std::size_t unsettled = ledger_.unsettled();
+  while (!completed_.wait_for(lock, Progress::interval, [&] { return recorder_.complete(); })) {
+    const std::uint64_t handled = recorder_.delays().count();
+    const std::size_t unsettled = recorder_.unsettled();
     lock.unlock();
     progress.reached(handled);
     if (progress.stalled_for() > stall) {
@@ -100,8 +100,8 @@ PodLoop::Tally PodLoop::finish(std::string_view doing, Duration stall) {
     }
     lock.lock();
   }
-  tally_.events = ledger_.delays().count();
-  tally_.latency = ledger_.delays().latency();
+  tally_.events = recorder_.delays().count();
+  tally_.latency = recorder_.delays().latency();
   return tally_;
 }
 

@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "bench/scenarios/ledger.hpp"
+#include "bench/scenarios/latency_recorder.hpp"
 
 namespace keelson::bench {
 
@@ -18,7 +18,7 @@ enum class Work : std::uint8_t {
 /// The controller under test, and its account of each phase.
 class PodLoop {
  public:
-  PodLoop(std::size_t pods, Work work) : work_(work), ledger_(pods) {}
+  PodLoop(std::size_t pods, Work work) : work_(work), recorder_(pods) {}
 
   /// The manager must have stopped before this is destroyed.
   void install(Manager& manager, std::string name, Watch watch, std::size_t concurrency);
@@ -46,7 +46,7 @@ class PodLoop {
   Work work_;
   std::mutex mutex_;
   std::condition_variable completed_;
-  Ledger ledger_;
+  LatencyRecorder recorder_;
   Tally tally_;
 };
 

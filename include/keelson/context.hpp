@@ -9,7 +9,7 @@
 
 namespace keelson {
 namespace detail {
-class Run;
+class ReconcileScope;
 struct ContextAccess;
 
 template <class T>
@@ -116,7 +116,7 @@ class Context {
 
  private:
   friend struct detail::ContextAccess;
-  explicit Context(std::shared_ptr<detail::Run> run) : run_(std::move(run)) {}
+  explicit Context(std::shared_ptr<detail::ReconcileScope> run) : run_(std::move(run)) {}
 
   [[nodiscard]] Result<EntryStore> store_of(const Kind& kind) const;
   [[nodiscard]] Task<Result<Ref<Entry>>> find_entry(Result<EntryStore> store, Key key) const;
@@ -139,7 +139,7 @@ class Context {
     co_return std::move(*outcome);
   }
 
-  std::shared_ptr<detail::Run> run_;
+  std::shared_ptr<detail::ReconcileScope> run_;
 };
 
 }  // namespace keelson

@@ -9,8 +9,8 @@
 
 namespace keelson {
 namespace detail {
-struct Codebook;
-class EntryMaker;
+struct EntrySchema;
+class EntryBuilder;
 }  // namespace detail
 
 /// An owner reference, viewed inside an `Entry`.
@@ -63,7 +63,7 @@ class Entry {
   [[nodiscard]] std::size_t bytes() const;
 
  private:
-  friend class detail::EntryMaker;
+  friend class detail::EntryBuilder;
   enum Part : std::uint8_t {
     ns_part,
     name_part,
@@ -81,7 +81,7 @@ class Entry {
   }
   [[nodiscard]] std::string unpack() const;
 
-  Ref<detail::Codebook> codebook_;
+  Ref<detail::EntrySchema> schema_;
   const char* data_ = nullptr;  // In the same allocation as the entry.
   std::int64_t generation_ = 0;
   std::array<std::uint32_t, part_count> ends_{};

@@ -98,7 +98,7 @@ Compute::Compute(const Endpoint& base, Tokens tokens, const Environment& environ
     : service_({.server = base.origin}, std::move(tokens), environment),
       v1_path_(versioned_path(base)),
       beta_path_(boost::algorithm::replace_all_copy(v1_path_, "v1", "beta")),
-      calls_(Tally::of_calls(environment.metrics)) {}
+      calls_(CallMetrics::of_calls(environment.metrics)) {}
 
 Task<Result<std::vector<std::string>>> Compute::zones(std::string project) const {
   return collect_pages(service_, api_target(v1_path_, {"projects", std::move(project), "zones"}),

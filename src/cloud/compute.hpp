@@ -1,7 +1,7 @@
 #pragma once
+#include "cloud/call_metrics.hpp"
 #include "cloud/instance.hpp"
 #include "cloud/service.hpp"
-#include "cloud/tally.hpp"
 
 #include <optional>
 #include <string>
@@ -31,7 +31,7 @@ class Compute {
   Service service_;
   std::string v1_path_;
   std::string beta_path_;
-  Tally calls_;
+  CallMetrics calls_;
 };
 
 /// `prefix` with each part added as one escaped segment, and the query that Google's APIs expect.

@@ -52,7 +52,7 @@ GkeCluster::GkeCluster(GkeSettings settings, Compute compute, Metadata metadata,
       metadata_(std::move(metadata)),
       tokens_(std::move(tokens)),
       environment_(std::move(environment)),
-      calls_(Tally::of_calls(environment_.metrics)),
+      calls_(CallMetrics::of_calls(environment_.metrics)),
       site_([this] { return discover(); }, environment_.clock) {}
 
 Task<Result<void>> GkeCluster::locate() {

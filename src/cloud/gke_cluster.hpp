@@ -63,7 +63,7 @@ class GkeCluster {
   Metadata metadata_;
   Tokens tokens_;
   Environment environment_;
-  Tally calls_;
+  CallMetrics calls_;
   Renewed<Ref<Site>> site_;
 };
 

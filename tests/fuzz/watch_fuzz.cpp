@@ -2,7 +2,7 @@
 #include <keelson/quantity.hpp>
 #include <keelson/selector.hpp>
 #include "fuzz/target.hpp"
-#include "model/entry/entry_maker.hpp"
+#include "model/entry/entry_builder.hpp"
 
 #include <boost/json/parse.hpp>
 
@@ -125,13 +125,13 @@ void check_decoding(std::string_view text, const std::optional<Json>& tree) {
   if (direct) expect(to_json(*direct) == to_json(*wanted), "text and tree give the same struct");
 }
 
-void check_frame(detail::EntryMaker& maker, std::string_view text, bool oversized, bool event) {
+void check_frame(detail::EntryBuilder& builder, std::string_view text, bool oversized, bool event) {
   const auto& scan =
-      event ? maker.scan_event({text, oversized}) : maker.scan_object({text, oversized});
+      event ? builder.scan_event({text, oversized}) : builder.scan_object({text, oversized});
   const auto whole = reference_parse(text);
   expect(scan.problem.has_value() == (oversized || !whole), "the scan accepts what Boost does");
   if (scan.name.empty()) return;
-  const auto entry = maker.make();
+  const auto entry = builder.make();
   expect(entry->readable() == !scan.problem, "only a sound object is readable");
   std::ignore = entry->labels();
   std::ignore = entry->owners();
@@ -143,15 +143,15 @@ void check_frame(detail::EntryMaker& maker, std::string_view text, bool oversize
   check_stored_object(*entry, *object);
 }
 
-void check_watch(detail::EntryMaker& maker, std::string_view input) {
+void check_watch(detail::EntryBuilder& builder, std::string_view input) {
   detail::LineFramer at_once{frame_limit};
   detail::LineFramer piecemeal{frame_limit};
   const Frames frames = frames_of(at_once, {input});
   expect(frames == frames_of(piecemeal, pieces_of(input)), "a watch's chunks do not matter");
-  for (const auto& [text, oversized] : frames) check_frame(maker, text, oversized, true);
+  for (const auto& [text, oversized] : frames) check_frame(builder, text, oversized, true);
 }
 
-void check_list(detail::EntryMaker& maker, std::string_view input,
+void check_list(detail::EntryBuilder& builder, std::string_view input,
                 const std::optional<Json>& list) {
   detail::ListFramer at_once{frame_limit};
   detail::ListFramer piecemeal{frame_limit};
@@ -159,7 +159,7 @@ void check_list(detail::EntryMaker& maker, std::string_view input,
   expect(frames == frames_of(piecemeal, pieces_of(input)), "a list's chunks do not matter");
   const auto page = at_once.finish();
   expect(page.has_value() == piecemeal.finish().has_value(), "chunks do not change the verdict");
-  for (const auto& [text, oversized] : frames) check_frame(maker, text, oversized, false);
+  for (const auto& [text, oversized] : frames) check_frame(builder, text, oversized, false);
 
   if (!page || !list || repeats_a_name(input, *list)) return;
   expect(page->resource_version == string_at(*list, "/metadata/resourceVersion") &&
@@ -176,11 +176,11 @@ void check_list(detail::EntryMaker& maker, std::string_view input,
 void check_stream(std::string_view input) {
   const auto tree = reference_parse(input);
   // A maker's dictionary depends on what it has seen, so a finding replays only with a new one.
-  detail::EntryMaker maker{{.kind = {"v1", "Pod"},
-                            .pointers = {declared_pointers.begin(), declared_pointers.end()},
-                            .field_managers = {"keelson"}}};
-  check_watch(maker, input);
-  check_list(maker, input, tree);
+  detail::EntryBuilder builder{{.kind = {"v1", "Pod"},
+                                .pointers = {declared_pointers.begin(), declared_pointers.end()},
+                                .field_managers = {"keelson"}}};
+  check_watch(builder, input);
+  check_list(builder, input, tree);
   check_decoding<Sample>(input, tree);
 }
 

@@ -7,7 +7,7 @@
 namespace keelson::test {
 namespace {
 
-using detail::EntryMaker;
+using detail::EntryBuilder;
 
 void collect_pointers(const Json& value, const std::string& here,
                       std::vector<std::string>& pointers) {
@@ -106,25 +106,25 @@ TEST_CASE("an entry keeps the object's own bytes, less managedFields", "[entry]"
 }
 
 TEST_CASE("an entry keeps only this process's own records of applies", "[entry]") {
-  EntryMaker maker{{.kind = {"v1", "Pod"}, .field_managers = {"us"}}};
-  maker.scan_event(
+  EntryBuilder builder{{.kind = {"v1", "Pod"}, .field_managers = {"us"}}};
+  builder.scan_event(
       {R"({"type":"ADDED","object":{"kind":"Pod","metadata":{"name":"a","managedFields":[
       {"manager":"them","operation":"Apply"},{"manager":"us","operation":"Update"},{"manager":"us","operation":"Apply"}]}}})"});
-  const auto entry = maker.make();
+  const auto entry = builder.make();
   CHECK(entry->applied_fields() == R"([{"manager":"us","operation":"Apply"}])");
   CHECK(must(entry->json()) == R"({"kind":"Pod","metadata":{"name":"a"}})");
 }
 
 TEST_CASE("a metadata-only entry has the real kind", "[entry]") {
-  EntryMaker maker{{.kind = {"apps/v1", "Deployment"}, .metadata_only = true}};
-  maker.scan_object(
+  EntryBuilder builder{{.kind = {"apps/v1", "Deployment"}, .metadata_only = true}};
+  builder.scan_object(
       {R"({"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1","metadata":{"name":"a","managedFields":[]}})"});
-  CHECK(must(maker.make()->json()) ==
+  CHECK(must(builder.make()->json()) ==
         R"({"kind":"Deployment","apiVersion":"apps/v1","metadata":{"name":"a"}})");
 }
 
 TEST_CASE("entries stay readable as the dictionary grows, and similar ones are small", "[entry]") {
-  EntryMaker maker{{.kind = {"v1", "Pod"}}};
+  EntryBuilder builder{{.kind = {"v1", "Pod"}}};
   std::mt19937 random{3};
   std::string shared;
   while (shared.size() < 3000) shared += std::to_string(random());
@@ -133,8 +133,8 @@ TEST_CASE("entries stay readable as the dictionary grows, and similar ones are s
     const std::string text =
         fmt::format(R"({{"kind":"Pod","metadata":{{"name":"p{}"}},"x":{},"y":"{}"}})", index,
                     to_text(awkward_json(random)), index % 2 == 0 ? "" : shared);
-    maker.scan_object({text});
-    made.emplace_back(text, maker.make());
+    builder.scan_object({text});
+    made.emplace_back(text, builder.make());
   }
   for (const auto& [text, entry] : made) REQUIRE(must(entry->json()) == text);
   CHECK(made.back().second->bytes() < made.back().first.size() / 5);
@@ -144,10 +144,10 @@ TEST_CASE("an object beyond the limits is an error entry that still has its name
   const auto nested = [](std::size_t depth) {
     return std::string(depth, '[') + std::string(depth, ']');
   };
-  EntryMaker maker{{.kind = {"v1", "Pod"}}};
+  EntryBuilder builder{{.kind = {"v1", "Pod"}}};
   const auto make = [&](const std::string& text, bool oversized = false) {
-    maker.scan_event({text, oversized});
-    return maker.make();
+    builder.scan_event({text, oversized});
+    return builder.make();
   };
   const auto deep = [&](std::size_t depth) {
     return make(R"({"type":"ADDED","object":{"data":)" + nested(depth) +

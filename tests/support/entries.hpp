@@ -1,5 +1,5 @@
 #pragma once
-#include "model/entry/entry_maker.hpp"
+#include "model/entry/entry_builder.hpp"
 #include "support/check.hpp"
 
 namespace keelson::test {
@@ -7,11 +7,11 @@ namespace keelson::test {
 /// The cache entry for a ConfigMap with this metadata, given as the inside of a JSON object.
 inline Ref<Entry> entry_with(const std::string& metadata, const std::string& rest = "",
                              std::vector<std::string> pointers = {}) {
-  detail::EntryMaker maker{{.kind = {"v1", "ConfigMap"}, .pointers = std::move(pointers)}};
+  detail::EntryBuilder builder{{.kind = {"v1", "ConfigMap"}, .pointers = std::move(pointers)}};
   const std::string text =
       R"({"metadata":{)" + metadata + "}" + (rest.empty() ? "" : ",") + rest + "}";
-  maker.scan_object({text});
-  return maker.make();
+  builder.scan_object({text});
+  return builder.make();
 }
 
 }  // namespace keelson::test

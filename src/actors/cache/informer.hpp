@@ -2,7 +2,7 @@
 #include <keelson/sync.hpp>
 #include "actors/cache/entry_table.hpp"
 #include "actors/cache/moment.hpp"
-#include "model/entry/entry_maker.hpp"
+#include "model/entry/entry_builder.hpp"
 
 #include <atomic>
 #include <deque>

@@ -67,11 +67,11 @@ Task<Result<void>> Watcher::find_kind() {
     if (auto slept = co_await sleep_for(setup_.tuning.watch_timeout, client.options.clock); !slept)
       co_return slept;
   }
-  if (!maker_ || maker_->kind() != resource_->kind) {
-    maker_.emplace(EntryRecipe{.kind = resource_->kind,
-                               .metadata_only = informer_->watch().metadata_only,
-                               .pointers = informer_->watch().pointers,
-                               .field_managers = setup_.field_managers});
+  if (!builder_ || builder_->kind() != resource_->kind) {
+    builder_.emplace(EntryRecipe{.kind = resource_->kind,
+                                 .metadata_only = informer_->watch().metadata_only,
+                                 .pointers = informer_->watch().pointers,
+                                 .field_managers = setup_.field_managers});
   }
   co_return Result<void>{};
 }
@@ -120,7 +120,7 @@ Ref<Entry> Watcher::entry_for(const Scan& scan, bool reuse) {
     if (held && held->uid() == scan.uid && held->resource_version() == scan.resource_version)
       return held;
   }
-  Ref<Entry> entry = maker_->make();
+  Ref<Entry> entry = builder_->make();
   if (scan.problem) {
     ++informer_->errors;
     log_.error("skipping an object that cannot be read",
@@ -159,7 +159,7 @@ Task<Result<void>> Watcher::commit(std::string version) {
 Task<Result<void>> Watcher::list_in_pages() {
   if (!informer_->failure()) informer_->report(*partition_, WatchPhase::listing);
   const auto version = co_await setup_.client->list(resource_, selection(), [this](Frame frame) {
-    if (auto entry = entry_for(maker_->scan_object(frame), true))
+    if (auto entry = entry_for(builder_->scan_object(frame), true))
       staged_.push_back({std::move(entry)});
   });
   if (!version) co_return version.error();
@@ -204,7 +204,7 @@ Result<HttpRequest> Watcher::watch_request(bool with_objects) const {
 }
 
 Result<std::optional<std::string>> Watcher::on_event(Frame frame, Stream& stream) {
-  const Scan& scan = maker_->scan_event(frame);
+  const Scan& scan = builder_->scan_event(frame);
   if (scan.event == EventKind::error) return error_from_status(scan.object, 0);
   // There is no telling what a garbled event changed, so the only safe way on is a new list.
   if (scan.problem && scan.name.empty() && !frame.oversized)

@@ -57,7 +57,7 @@ class Watcher {
   Logger log_;
   WatchPlan plan_;
   Ref<Resource> resource_;
-  std::optional<EntryMaker> maker_;
+  std::optional<EntryBuilder> builder_;
   std::vector<Listed> staged_;  // A list under way. Readers keep the old set until it is complete.
   std::vector<Notice> notices_;
   Moment step_began_{};

@@ -48,28 +48,28 @@ void ControlLoop::connect(const Services& services, Readers reader) {
   }
   watches_read_ = own;
   std::ranges::copy(services.undeclared, std::back_inserter(watches_read_));
-  sharded_ = plan_.options.sharded && services.mandate && services.mandate->sharded();
+  sharded_ = plan_.options.sharded && services.election_state && services.election_state->sharded();
   if (sharded_) {
-    share_ = KeyShare{services.mandate->status().count};
-    services.mandate->subscribe(
+    share_ = KeyShare{services.election_state->status().count};
+    services.election_state->subscribe(
         [mailbox = actor_.mailbox()] { mailbox.merge(1, Reshard{}, absorb); });
   }
   std::size_t unset = 0;
   limit_.compare_exchange_strong(unset, plan_.options.concurrency);
-  workplace_ = std::make_shared<Workplace>(plan_.name, services, plan_.options, own, reader);
-  board_.emplace(plan_.options);
-  const Metrics& registry = workplace_->client().options.metrics;
+  loop_ = std::make_shared<LoopContext>(plan_.name, services, plan_.options, own, reader);
+  queue_state_.emplace(plan_.options);
+  const Metrics& registry = loop_->client().options.metrics;
   metrics_.emplace(registry, plan_.name);
   scrape_hook_ = registry.before_render([this] {
-    const std::scoped_lock lock{board_->mutex};
-    metrics_->measure(board_->queue, limit_, clock_->now());
+    const std::scoped_lock lock{queue_state_->mutex};
+    metrics_->measure(queue_state_->queue, limit_, clock_->now());
   });
   connected_ = true;
 }
 
 void ControlLoop::disconnect() {
   scrape_hook_.reset();
-  workplace_.reset();
+  loop_.reset();
   plan_.by_key = nullptr;
   plan_.by_entry = nullptr;
   for (Source& source : plan_.sources) {
@@ -82,10 +82,10 @@ Task<Result<void>> ControlLoop::wait_to_start() {
   for (const Source& source : plan_.sources) {
     if (auto synced = co_await source.informer->synced().wait(); !synced) co_return synced;
   }
-  const Mandate* mandate = workplace_->services.mandate.get();
-  if (mandate == nullptr || sharded_) co_return Result<void>{};
-  if (auto elected = co_await mandate->elected.wait(); !elected) co_return elected;
-  co_return co_await bring_up_to_date(watches_read_, mandate->leader.began());
+  const ElectionState* election_state = loop_->services.election_state.get();
+  if (election_state == nullptr || sharded_) co_return Result<void>{};
+  if (auto elected = co_await election_state->elected.wait(); !elected) co_return elected;
+  co_return co_await bring_up_to_date(watches_read_, election_state->leader.began());
 }
 
 Task<Result<void>> ControlLoop::run() {
@@ -97,12 +97,13 @@ Task<Result<void>> ControlLoop::run() {
   strand_ = strand;
   WorkerPool::Setup pool{
       .strand = strand,
-      .workplace = workplace_,
-      .board = &*board_,
+      .loop = loop_,
+      .queue_state = &*queue_state_,
       .metrics = &*metrics_,
       .limit = &limit_,
       .draining = &draining_,
-      .reconcile = [this](std::shared_ptr<Run> run) { return reconcile(std::move(run)); },
+      .reconcile =
+          [this](std::shared_ptr<ReconcileScope> run) { return reconcile(std::move(run)); },
       .remind = [this](TimePoint when) { remind(when); }};
   if (sharded_) pool.enter_shard = std::bind_front(&ControlLoop::enter_shard, this);
   workers_.emplace(std::move(pool));
@@ -115,7 +116,7 @@ Task<Result<void>> ControlLoop::run() {
   *listening_ = true;
   for (std::size_t source = 0; !sharded_ && source < plan_.sources.size(); ++source)
     post_backlog(source);
-  workplace_->log().info("controller started", {{"concurrency", std::to_string(limit_)}});
+  loop_->log().info("controller started", {{"concurrency", std::to_string(limit_)}});
   const auto ended =
       co_await actor_.run(strand, [this](LoopMessage message) { handle(std::move(message)); });
 
@@ -170,7 +171,7 @@ void ControlLoop::handle(LoopMessage message) {
   } else if (std::holds_alternative<Reshard>(message)) {
     reshard();
   } else {
-    workplace_->client().channel.transport->set_max_connections(limit_);
+    loop_->client().channel.transport->set_max_connections(limit_);
   }
   workers_->dispatch();
 }
@@ -184,14 +185,14 @@ void ControlLoop::route(const Routed& routed, ShardSet among) {
     if (keys.empty() && routed.merged) {
       keys = keys_concerned(source, change, primary_resource_.get());
       std::erase_if(keys, [&](const Key& key) {
-        return !workplace_->ledger.wrote_within(key, *source.informer, change);
+        return !loop_->writes.wrote_within(key, *source.informer, change);
       });
     }
   } catch (...) {
     metrics_->threw();
-    workplace_->log().error("a predicate or mapper threw",
-                            {{"object", change.latest().key().text()},
-                             {"error", error_from_exception(std::current_exception()).text()}});
+    loop_->log().error("a predicate or mapper threw",
+                       {{"object", change.latest().key().text()},
+                        {"error", error_from_exception(std::current_exception()).text()}});
     if (source.role == Source::Role::primary) keys.push_back(change.latest().key());
   }
   if (sharded_) {
@@ -215,23 +216,23 @@ void ControlLoop::route(const Routed& routed, ShardSet among) {
 
 void ControlLoop::add(Key key, Priority priority, const Cause& cause, bool new_object) {
   const TimePoint now = clock_->now();
-  const std::scoped_lock lock{board_->mutex};
-  if (new_object) board_->queue.forgive(key);
-  if (board_->queue.add(std::move(key), priority, cause, now)) metrics_->added(1);
+  const std::scoped_lock lock{queue_state_->mutex};
+  if (new_object) queue_state_->queue.forgive(key);
+  if (queue_state_->queue.add(std::move(key), priority, cause, now)) metrics_->added(1);
 }
 
-Task<Result<Next>> ControlLoop::reconcile(std::shared_ptr<Run> run) const {
+Task<Result<Next>> ControlLoop::reconcile(std::shared_ptr<ReconcileScope> run) const {
   if (plan_.by_key) {
     const Key& key = run->key();
     return plan_.by_key(key, ContextAccess::context(std::move(run)));
   }
-  if (workplace_->ledger.has_writes(run->key())) return reconcile_after_writes(std::move(run));
+  if (loop_->writes.has_writes(run->key())) return reconcile_after_writes(std::move(run));
   const Ref<Entry> entry =
-      plan_.primary()->table().find(run->key().ns, run->key().name, workplace_->reader);
+      plan_.primary()->table().find(run->key().ns, run->key().name, loop_->reader);
   return entry ? plan_.by_entry(entry, ContextAccess::context(std::move(run))) : nothing_to_do();
 }
 
-Task<Result<Next>> ControlLoop::reconcile_after_writes(std::shared_ptr<Run> run) const {
+Task<Result<Next>> ControlLoop::reconcile_after_writes(std::shared_ptr<ReconcileScope> run) const {
   const auto entry =
       co_await find_fresh(run.get(), plan_.primary(), run->key(), Reach::within_watch);
   if (!entry) co_return entry.error();
@@ -250,13 +251,13 @@ void ControlLoop::tick() {
   const bool chores = now >= next_chores_.load();
   alarm_at_ = TimePoint::max();
   {
-    const std::scoped_lock lock{board_->mutex};
-    metrics_->added(board_->queue.release_due(now));
-    if (chores) counts_ = {counts_[1], Count{now, board_->reconciles}};
+    const std::scoped_lock lock{queue_state_->mutex};
+    metrics_->added(queue_state_->queue.release_due(now));
+    if (chores) counts_ = {counts_[1], Count{now, queue_state_->reconciles}};
   }
   if (chores) {
-    workplace_->ledger.sweep(now);
-    for (const Key& key : workplace_->ledger.take_overtaken()) wake(key, "its write was overtaken");
+    loop_->writes.sweep(now);
+    for (const Key& key : loop_->writes.take_overtaken()) wake(key, "its write was overtaken");
     next_chores_ = now + chores_interval;
   }
   if (now >= next_resync_ && plan_.options.resync) {
@@ -264,7 +265,7 @@ void ControlLoop::tick() {
     next_resync_ = now + jittered(*plan_.options.resync, 0.1);
   }
   remind(std::min({next_chores_.load(), next_resync_,
-                   board_->queue.next_due().value_or(TimePoint::max()),
+                   queue_state_->queue.next_due().value_or(TimePoint::max()),
                    workers_->cancel_overdue(now).value_or(TimePoint::max())}));
   workers_->dispatch();
 }

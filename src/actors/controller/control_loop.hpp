@@ -52,8 +52,8 @@ class ControlLoop {
   };
 
   Task<Result<void>> wait_to_start();
-  Task<Result<Next>> reconcile(std::shared_ptr<Run> run) const;
-  Task<Result<Next>> reconcile_after_writes(std::shared_ptr<Run> run) const;
+  Task<Result<Next>> reconcile(std::shared_ptr<ReconcileScope> run) const;
+  Task<Result<Next>> reconcile_after_writes(std::shared_ptr<ReconcileScope> run) const;
   void post_backlog(std::size_t source) const;
   void handle(LoopMessage message);
   /// If the keys are shared out, it passes over those outside the shards `among`.
@@ -80,10 +80,10 @@ class ControlLoop {
   std::atomic<std::size_t> limit_ = 0;  // 0 until it is set or the loop is connected.
   std::atomic<TimePoint> next_chores_ = TimePoint::max();
 
-  std::shared_ptr<Workplace> workplace_;
+  std::shared_ptr<LoopContext> loop_;
   std::vector<std::shared_ptr<Informer>> watches_read_;
   bool sharded_ = false;
-  std::optional<LoopBoard> board_;
+  std::optional<QueueState> queue_state_;
   std::array<Count, 2> counts_;  // At the last two rounds of chores; under the board's lock.
   std::optional<LoopMetrics> metrics_;
   std::shared_ptr<void> scrape_hook_;

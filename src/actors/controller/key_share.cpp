@@ -5,7 +5,7 @@ namespace keelson::detail {
 Terms KeyShare::update(const Terms& terms) {
   Terms begun;
   for (std::size_t shard = 0; shard < terms.size(); ++shard) {
-    const bool open = terms[shard] && terms[shard]->grip() == Grip::working;
+    const bool open = terms[shard] && terms[shard]->phase() == ShardPhase::working;
     const std::shared_ptr<Term> term = open ? terms[shard] : nullptr;
     if (std::exchange(shards_[shard].term, term) == term) continue;
     working_.reset(shard);

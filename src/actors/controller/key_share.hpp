@@ -1,6 +1,6 @@
 #pragma once
 #include "actors/controller/work_queue.hpp"
-#include "actors/election/tenure.hpp"
+#include "actors/election/election_state.hpp"
 
 #include <bitset>
 #include <unordered_map>

@@ -11,15 +11,15 @@ namespace keelson::detail {
 
 void ControlLoop::reshard() {
   const ShardSet before = share_.working();
-  if (Terms begun = share_.update(workplace_->services.mandate->terms()); !begun.empty())
+  if (Terms begun = share_.update(loop_->services.election_state->terms()); !begun.empty())
     taking_on_.spawn(strand_, take_on(std::move(begun)));
   workers_->cancel_revoked();
   if (share_.working() == before) return;
 
-  const std::scoped_lock lock{board_->mutex};
-  board_->shards = share_.working();
-  board_->queue.drop_if([this](const WorkQueue::Item& item) {
-    if (share_.is_in(*item.key, board_->shards)) return false;
+  const std::scoped_lock lock{queue_state_->mutex};
+  queue_state_->shards = share_.working();
+  queue_state_->queue.drop_if([this](const WorkQueue::Item& item) {
+    if (share_.is_in(*item.key, queue_state_->shards)) return false;
     set_aside(item);
     return true;
   });
@@ -44,8 +44,8 @@ Task<Result<void>> ControlLoop::take_on(Terms terms) {
 
   const ShardSet started = share_.start(terms);
   {
-    const std::scoped_lock lock{board_->mutex};
-    board_->shards = share_.working();
+    const std::scoped_lock lock{queue_state_->mutex};
+    queue_state_->shards = share_.working();
   }
   for (const auto& [key, cause] : share_.unpark(started)) add(key, Priority::fresh, cause);
   workers_->dispatch();

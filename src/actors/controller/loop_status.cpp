@@ -55,22 +55,22 @@ ControllerStatus ControlLoop::status() const {
     status.cached_bytes += source.informer->table().bytes();
   }
   const TimePoint now = clock_->now();
-  const std::scoped_lock lock{board_->mutex};
-  const WorkQueue& queue = board_->queue;
+  const std::scoped_lock lock{queue_state_->mutex};
+  const WorkQueue& queue = queue_state_->queue;
   status.sharded = sharded_;
-  for (std::size_t shard = 0; shard < board_->shards.size(); ++shard) {
-    if (board_->shards[shard]) status.shards.push_back(shard);
+  for (std::size_t shard = 0; shard < queue_state_->shards.size(); ++shard) {
+    if (queue_state_->shards[shard]) status.shards.push_back(shard);
   }
   status.backlog = queue.ready();
   status.delayed = queue.delayed();
   status.running = queue.running().size();
   status.concurrency = limit_;
-  status.reconciles = board_->reconciles;
-  status.errors = board_->errors;
+  status.reconciles = queue_state_->reconciles;
+  status.errors = queue_state_->errors;
   const Count& since = counts_[0].when == TimePoint{} ? counts_[1] : counts_[0];
   if (now > since.when) {
-    status.per_second =
-        static_cast<double>(board_->reconciles - since.reconciles) / in_seconds(now - since.when);
+    status.per_second = static_cast<double>(queue_state_->reconciles - since.reconciles) /
+                        in_seconds(now - since.when);
   }
   status.failing = queue.failing().size();
   status.keys = troubled_keys(queue, now);

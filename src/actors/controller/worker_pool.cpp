@@ -22,7 +22,7 @@ constexpr unsigned routine_conflicts = 3;
 WorkerPool::WorkerPool(Setup setup) : setup_(std::move(setup)) { all_gone_.open(); }
 
 bool WorkerPool::can_start() const {
-  const WorkQueue& queue = setup_.board->queue;
+  const WorkQueue& queue = setup_.queue_state->queue;
   return queue.ready() > 0 && queue.running().size() < *setup_.limit && !*setup_.draining;
 }
 
@@ -73,21 +73,21 @@ Task<void> WorkerPool::work(Worker* worker) {
 }
 
 WorkQueue::Item* WorkerPool::take(Worker& worker) {
-  const TimePoint now = setup_.workplace->now();
+  const TimePoint now = setup_.loop->now();
   WorkQueue::Turn turn;
   {
-    const std::scoped_lock lock{setup_.board->mutex};
-    turn = setup_.board->queue.take(now);
+    const std::scoped_lock lock{setup_.queue_state->mutex};
+    turn = setup_.queue_state->queue.take(now);
     if (setup_.enter_shard) {
       worker.term = setup_.enter_shard(*turn.item);
       if (!worker.term) {
-        setup_.board->queue.drop(*turn.item);
+        setup_.queue_state->queue.drop(*turn.item);
         return nullptr;
       }
     }
   }
   setup_.metrics->started(turn.waited);
-  worker.deadline = now + std::min(setup_.workplace->options.deadline, TimePoint::max() - now);
+  worker.deadline = now + std::min(setup_.loop->options.deadline, TimePoint::max() - now);
   setup_.remind(*worker.deadline);
   return turn.item;
 }
@@ -95,7 +95,7 @@ WorkQueue::Item* WorkerPool::take(Worker& worker) {
 Task<Result<Next>> WorkerPool::attempt(const Worker* worker, const WorkQueue::Item* item) {
   try {
     co_return co_await setup_.reconcile(
-        std::make_shared<Run>(setup_.workplace, *item->key, item->failures, worker->term));
+        std::make_shared<ReconcileScope>(setup_.loop, *item->key, item->failures, worker->term));
   } catch (...) {
     const Error error = error_from_exception(std::current_exception());
     if (error.code != Errc::cancelled) setup_.metrics->threw();
@@ -114,17 +114,17 @@ void WorkerPool::finish(Worker& worker, WorkQueue::Item& item, Result<Next> outc
   } else if (overdue && !aborted_) {
     // Whatever it returned, it may have passed over calls that were cancelled.
     outcome = Error{Errc::timed_out, "the reconcile passed its deadline of " +
-                                         format_duration(setup_.workplace->options.deadline)};
+                                         format_duration(setup_.loop->options.deadline)};
   }
   if (!outcome && !aborted_) log_failure(item, outcome.error());
-  const TimePoint now = setup_.workplace->now();
+  const TimePoint now = setup_.loop->now();
   setup_.metrics->finished(outcome, now - item.since);
   std::optional<TimePoint> due;
   {
-    const std::scoped_lock lock{setup_.board->mutex};
-    ++setup_.board->reconciles;
-    if (!outcome) ++setup_.board->errors;
-    due = setup_.board->queue.finish(item, outcome, now);
+    const std::scoped_lock lock{setup_.queue_state->mutex};
+    ++setup_.queue_state->reconciles;
+    if (!outcome) ++setup_.queue_state->errors;
+    due = setup_.queue_state->queue.finish(item, outcome, now);
   }
   if (due) setup_.remind(*due);
 }
@@ -136,7 +136,7 @@ void WorkerPool::log_failure(const WorkQueue::Item& item, const Error& error) co
       item.last_error && *item.last_error == text && (error.terminal || item.failures % 10 != 0);
   const bool routine =
       error.code == Errc::conflict && !error.terminal && item.failures < routine_conflicts;
-  setup_.workplace->log().write(
+  setup_.loop->log().write(
       repeat || routine ? LogLevel::debug : LogLevel::error,
       error.terminal ? "reconcile failed, and waits for a change" : "reconcile failed",
       {{"key", item.key->text()},
@@ -159,7 +159,7 @@ std::optional<TimePoint> WorkerPool::cancel_overdue(TimePoint now) {
 }
 
 void WorkerPool::cancel_if(const std::function<bool(const Worker&)>& which) {
-  const TimePoint now = setup_.workplace->now();
+  const TimePoint now = setup_.loop->now();
   for (Worker& worker : workers_) {
     if (!worker.deadline || !which(worker)) continue;
     worker.deadline = now;

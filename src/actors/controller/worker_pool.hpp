@@ -2,7 +2,7 @@
 #include <keelson/sync.hpp>
 #include "actors/controller/key_share.hpp"
 #include "actors/controller/loop_metrics.hpp"
-#include "actors/reconcile/run.hpp"
+#include "actors/reconcile/reconcile_scope.hpp"
 
 #include <boost/asio/cancellation_signal.hpp>
 
@@ -14,8 +14,8 @@ namespace keelson::detail {
 
 /// A controller's queue and counts. Only its strand changes them. The lock is there so that their
 /// state can be reported from elsewhere, which matters most when that strand is stuck.
-struct LoopBoard {
-  explicit LoopBoard(const ControllerOptions& options)
+struct QueueState {
+  explicit QueueState(const ControllerOptions& options)
       : queue(options.backoff, options.fair_queue) {}
 
   mutable std::mutex mutex;
@@ -31,13 +31,13 @@ class WorkerPool {
  public:
   struct Setup {
     Executor strand;
-    std::shared_ptr<Workplace> workplace;
-    LoopBoard* board = nullptr;
+    std::shared_ptr<LoopContext> loop;
+    QueueState* queue_state = nullptr;
     const LoopMetrics* metrics = nullptr;
     /// These two are set from other threads, and take effect without waiting for the mailbox.
     const std::atomic<std::size_t>* limit = nullptr;
     const std::atomic<bool>* draining = nullptr;
-    std::function<Task<Result<Next>>(std::shared_ptr<Run>)> reconcile;
+    std::function<Task<Result<Next>>(std::shared_ptr<ReconcileScope>)> reconcile;
     /// Asks for `cancel_overdue` and the queue's delays to be looked at by this time.
     std::function<void(TimePoint)> remind;
     /// If the keys are shared out: enters the term of this one's shard. Null drops the key.

@@ -1,7 +1,7 @@
 #include "actors/election/elector.hpp"
 
 #include "actors/election/lease_io.hpp"
-#include "actors/election/shard_keeper.hpp"
+#include "actors/election/shard_elector.hpp"
 #include "net/client/client_core.hpp"
 
 #include <boost/asio/this_coro.hpp>
@@ -10,14 +10,15 @@
 
 namespace keelson::detail {
 
-Elector::Elector(Client client, ElectionOptions options, std::shared_ptr<Mandate> mandate)
+Elector::Elector(Client client, ElectionOptions options,
+                 std::shared_ptr<ElectionState> election_state)
     : options_(std::move(options)),
       shared_client_(std::move(client)),
       client_(lease_client(shared_client_, options_, 1)),
       clock_(ClientAccess::core(client_)->options.clock),
       log_(ClientAccess::core(client_)->options.log),
-      mandate_(std::move(mandate)),
-      tenure_(clock_),
+      election_state_(std::move(election_state)),
+      hold_(clock_),
       longest_lease_(options_.lease_duration) {
   const Metrics& metrics = ClientAccess::core(client_)->options.metrics;
   const MetricLabels labels{{"name", options_.name}};
@@ -37,7 +38,7 @@ void Elector::resign() {
 Task<Result<void>> Elector::run() {
   Watch which{.namespaces = {options_.ns}, .fields = name_selector(options_.name)};
   auto outcome = co_await with_lease_watch(client_, std::move(which), {}, nudge_, campaign());
-  if (!outcome || tenure_.until() == TimePoint::min()) co_return outcome;
+  if (!outcome || hold_.until() == TimePoint::min()) co_return outcome;
   if (!leads()) {
     explain("the number of shards is changing, which takes " + format_duration(longest_lease_));
     outcome = co_await hold();
@@ -51,14 +52,14 @@ Task<Result<void>> Elector::lead() {
   explain("");
   log_.info("leading", {{"identity", options_.identity}});
   leading_.set(1);
-  mandate_->elected.open();
+  election_state_->elected.open();
   const TaskGroup tidying;
   if (options_.shards == 1 && changing_until_ != TimePoint::min()) {
     tidying.spawn(co_await boost::asio::this_coro::executor,
                   remove_shard_leases(shared_client_, options_));
   }
   auto outcome = co_await hold();
-  mandate_->leader.end();
+  election_state_->leader.end();
   leading_.set(0);
   tidying.cancel();
   std::ignore = co_await tidying.join();
@@ -72,7 +73,7 @@ Result<void> Elector::accept(Object lease) {
   declared_ = declared_shards(typed->metadata);
   longest_lease_ = std::max<Duration>(
       longest_lease_, std::chrono::seconds{typed->spec.lease_duration_seconds.value_or(0)});
-  if (tenure_.until() == TimePoint::min() && typed->spec.holder_identity != options_.identity)
+  if (hold_.until() == TimePoint::min() && typed->spec.holder_identity != options_.identity)
     explain(shard_disagreement(*typed, options_));
   lease_ = std::move(lease);
   return {};
@@ -101,15 +102,15 @@ Task<Result<void>> Elector::write(LeaseSpec record, Json metadata) {
 }
 
 Task<Result<void>> Elector::claim() {
-  // The tenure counts from before the request leaves, since others count from no earlier than that.
+  // The hold counts from before the request leaves, since others count from no earlier than that.
   const TimePoint sent = clock_->now();
   const bool changing = sent < changing_until_;
   const auto current = lease_ ? std::optional{view_.record()} : std::nullopt;
   auto written = co_await write(claimed(current, options_, clock_->wall_time()),
                                 shard_declaration(options_, changing));
   if (!written) co_return written;
-  tenure_.extend_to(sent + options_.renew_deadline);
-  if (!changing) mandate_->leader.extend_to(tenure_.until());
+  hold_.extend_to(sent + options_.renew_deadline);
+  if (!changing) election_state_->leader.extend_to(hold_.until());
   last_complaint_.clear();
   co_return written;
 }
@@ -120,8 +121,8 @@ void Elector::complain(const Error& error) {
 }
 
 void Elector::explain(const std::string& problem) {
-  if (mandate_->status().problem == problem) return;
-  mandate_->set_problem(problem);
+  if (election_state_->status().problem == problem) return;
+  election_state_->set_problem(problem);
   disagreeing_.set(problem.empty() ? 0 : 1);
   if (!problem.empty()) log_.warning("this replica waits", {{"why", problem}});
 }
@@ -153,11 +154,11 @@ Task<Result<void>> Elector::campaign() {
         log_.info("standing by", {{"leader", holder}});
       }
     }
-    mandate_->tried.open();
-    if (tenure_.holds()) break;
+    election_state_->tried.open();
+    if (hold_.holds()) break;
     // An answer that came too late won nothing.
-    tenure_.end();
-    mandate_->leader.end();
+    hold_.end();
+    election_state_->leader.end();
     if (outcome.is(Errc::cancelled)) co_return outcome;
     if (!outcome) complain(outcome.error());
     if (auto paused = co_await pause_until(next, nudge_, clock_); !paused) co_return paused;
@@ -172,10 +173,10 @@ Error Elector::lost(const std::string& why) const {
 
 Task<Result<void>> Elector::renew() {
   const auto in_time = [this](Task<Result<void>> step) {
-    return with_timeout(tenure_.until() - clock_->now(), std::move(step), clock_);
+    return with_timeout(hold_.until() - clock_->now(), std::move(step), clock_);
   };
   auto outcome = co_await in_time(claim());
-  if (outcome || outcome.is(Errc::cancelled) || !tenure_.holds()) co_return outcome;
+  if (outcome || outcome.is(Errc::cancelled) || !hold_.holds()) co_return outcome;
   slow_path_.add();
   complain(outcome.error());
   outcome = co_await in_time(read());
@@ -188,11 +189,11 @@ Task<Result<void>> Elector::renew() {
 Task<Result<void>> Elector::hold() {
   const bool led = leads();
   for (TimePoint next = clock_->now() + options_.retry_period; !resigning_ && leads() == led;) {
-    if (auto paused = co_await pause_until(std::min(next, tenure_.until()), nudge_, clock_);
+    if (auto paused = co_await pause_until(std::min(next, hold_.until()), nudge_, clock_);
         !paused) {
       co_return paused;
     }
-    if (!tenure_.holds()) {
+    if (!hold_.holds()) {
       co_return lost("it was not renewed within " + format_duration(options_.renew_deadline) +
                      (last_complaint_.empty() ? "" : ": " + last_complaint_));
     }

@@ -1,6 +1,6 @@
 #pragma once
 #include <keelson/client.hpp>
-#include "actors/election/tenure.hpp"
+#include "actors/election/election_state.hpp"
 
 #include <atomic>
 #include <memory>
@@ -11,7 +11,7 @@ namespace keelson::detail {
 class Elector {
  public:
   /// `options` has its names filled in.
-  Elector(Client client, ElectionOptions options, std::shared_ptr<Mandate> mandate);
+  Elector(Client client, ElectionOptions options, std::shared_ptr<ElectionState> election_state);
 
   /// Returns after `resign`, or with `not_leader` once the Lease is lost. If it is cancelled, the
   /// Lease is left to expire.
@@ -39,7 +39,7 @@ class Elector {
   /// Says why this replica can do no work, or with "" that it can.
   void explain(const std::string& problem);
   [[nodiscard]] TimePoint free_from() const;
-  [[nodiscard]] bool leads() const { return mandate_->leader.until() != TimePoint::min(); }
+  [[nodiscard]] bool leads() const { return election_state_->leader.until() != TimePoint::min(); }
   [[nodiscard]] Error lost(const std::string& why) const;
 
   ElectionOptions options_;
@@ -50,8 +50,9 @@ class Elector {
   Gauge leading_;
   Counter slow_path_;
   Gauge disagreeing_;
-  std::shared_ptr<Mandate> mandate_;
-  Tenure tenure_;  ///< Of the Lease, which is held before it leads if the number of shards changes.
+  std::shared_ptr<ElectionState> election_state_;
+  LeaseHold
+      hold_;  ///< Of the Lease, which is held before it leads if the number of shards changes.
   Gate nudge_;
   std::atomic<bool> resigning_ = false;
   std::atomic<bool> withdrawn_ = false;

@@ -5,7 +5,7 @@
 #include <keelson/sync.hpp>
 
 /// \file
-/// What the elector and the shard keeper share.
+/// What the elector and the shard elector share.
 
 namespace keelson::detail {
 

@@ -102,38 +102,38 @@ std::optional<Slot> ShardPlan::seat(TimePoint now) const {
   return std::nullopt;
 }
 
-void ShardPlan::plan_shard(Slot shard, bool assigned, const Stance& stance, TimePoint now,
+void ShardPlan::plan_shard(Slot shard, bool assigned, const ReplicaState& replica, TimePoint now,
                            std::vector<ShardMove>& moves) const {
   using Verb = ShardMove::Verb;
-  const Grip grip = stance.grips[shard.index];
+  const ShardPhase phase = replica.phases[shard.index];
   const Claim held = claim_on(shard, now);
-  if (grip == Grip::none) {
+  if (phase == ShardPhase::none) {
     if (assigned && held != Claim::theirs) moves.push_back({Verb::claim, shard});
   } else if (held != Claim::ours) {
     moves.push_back({Verb::forfeit, shard});
-  } else if (grip == Grip::drained) {
+  } else if (phase == ShardPhase::drained) {
     moves.push_back({Verb::remove, shard});
   } else {
-    if (grip == Grip::working && !assigned) moves.push_back({Verb::hand_over, shard});
-    if (stance.renewal_due && in_force_) moves.push_back({Verb::claim, shard});
+    if (phase == ShardPhase::working && !assigned) moves.push_back({Verb::hand_over, shard});
+    if (replica.renewal_due && in_force_) moves.push_back({Verb::claim, shard});
   }
 }
 
-std::vector<ShardMove> ShardPlan::moves(const Stance& stance, TimePoint now) const {
+std::vector<ShardMove> ShardPlan::moves(const ReplicaState& replica, TimePoint now) const {
   std::vector<ShardMove> moves;
-  const bool taking_part = stance.willing && in_force_;
+  const bool taking_part = replica.willing && in_force_;
   std::vector<Slot> in_use;
   if (const auto ours = taking_part ? seat(now) : std::nullopt) {
     in_use.push_back(*ours);
-    if (stance.renewal_due || claim_on(*ours, now) != Claim::ours)
+    if (replica.renewal_due || claim_on(*ours, now) != Claim::ours)
       moves.push_back({ShardMove::Verb::claim, *ours});
   }
   const auto wanted = spread_shards(replicas(now), holders(Slot::Sort::shard, now));
   for (std::size_t index = 0; index < wanted.size(); ++index) {
     const Slot shard{Slot::Sort::shard, index};
     const bool assigned = taking_part && wanted[index] == options_.identity;
-    plan_shard(shard, assigned, stance, now, moves);
-    if (assigned || stance.grips[index] != Grip::none) in_use.push_back(shard);
+    plan_shard(shard, assigned, replica, now, moves);
+    if (assigned || replica.phases[index] != ShardPhase::none) in_use.push_back(shard);
   }
   // An expired Lease goes even if it is for another to take, who may not have watched it as long.
   for (const auto& [slot, seen] : seen_) {

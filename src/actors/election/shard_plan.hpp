@@ -15,7 +15,7 @@ namespace keelson::detail {
                                                      std::vector<std::string> holders);
 
 /// How far this replica has a shard in hand.
-enum class Grip : std::uint8_t {
+enum class ShardPhase : std::uint8_t {
   none,
   working,
   draining,  ///< No reconcile starts, but some still run.
@@ -23,9 +23,9 @@ enum class Grip : std::uint8_t {
 };
 
 /// What a replica brings to a round.
-struct Stance {
-  std::vector<Grip> grips;  ///< One for each shard.
-  bool willing = false;     ///< Its caches are filled, and it is not stopping.
+struct ReplicaState {
+  std::vector<ShardPhase> phases;  ///< One for each shard.
+  bool willing = false;            ///< Its caches are filled, and it is not stopping.
   bool renewal_due = false;
 };
 
@@ -55,7 +55,7 @@ class ShardPlan {
   [[nodiscard]] bool in_force() const { return in_force_; }
   /// Those that hold a seat, sorted.
   [[nodiscard]] std::vector<std::string> replicas(TimePoint now) const;
-  [[nodiscard]] std::vector<ShardMove> moves(const Stance& stance, TimePoint now) const;
+  [[nodiscard]] std::vector<ShardMove> moves(const ReplicaState& replica, TimePoint now) const;
   /// When another replica's Lease next expires, unless it is renewed.
   [[nodiscard]] TimePoint next_expiry(TimePoint after) const;
   /// Null if there was none.
@@ -73,7 +73,7 @@ class ShardPlan {
   [[nodiscard]] std::vector<std::string> holders(Slot::Sort sort, TimePoint now) const;
   /// The seat that this replica has, or else one that it might take.
   [[nodiscard]] std::optional<Slot> seat(TimePoint now) const;
-  void plan_shard(Slot shard, bool assigned, const Stance& stance, TimePoint now,
+  void plan_shard(Slot shard, bool assigned, const ReplicaState& replica, TimePoint now,
                   std::vector<ShardMove>& moves) const;
 
   ElectionOptions options_;

@@ -3,7 +3,7 @@
 
 #include <atomic>
 #include <mutex>
-#include "actors/events/event_ledger.hpp"
+#include "actors/events/event_correlator.hpp"
 
 namespace keelson {
 namespace {
@@ -42,7 +42,7 @@ bool event_may_land_later(Errc code) {
 
 struct EventRecorder::State {
   State(std::string instance, Logger logger, std::shared_ptr<Clock> time)
-      : log(std::move(logger)), clock(std::move(time)), ledger(std::move(instance)) {}
+      : log(std::move(logger)), clock(std::move(time)), correlator(std::move(instance)) {}
 
   const Logger log;
   const std::shared_ptr<Clock> clock;
@@ -50,11 +50,11 @@ struct EventRecorder::State {
   std::atomic<bool> stopping = false;
   std::optional<Errc> last_loss;  ///< Only `run` touches it.
   std::mutex mutex;
-  detail::EventLedger ledger;
+  detail::EventCorrelator correlator;
 
   std::optional<detail::EventDelivery> due(TimePoint by) {
     const std::scoped_lock lock{mutex};
-    return ledger.due(by);
+    return correlator.due(by);
   }
 
   /// Whether the Event is off the queue, rather than waiting for another attempt.
@@ -62,13 +62,13 @@ struct EventRecorder::State {
     const TimePoint now = clock->now();
     std::unique_lock lock{mutex};
     if (outcome) {
-      ledger.delivered(delivery, now);
+      correlator.delivered(delivery, now);
       last_loss.reset();
       return true;
     }
     const Error& error = outcome.error();
-    if (event_may_land_later(error.code) && ledger.retry_later(delivery, now)) return false;
-    ledger.abandon(delivery);
+    if (event_may_land_later(error.code) && correlator.retry_later(delivery, now)) return false;
+    correlator.abandon(delivery);
     lock.unlock();
     // A missing right fails every Event, and saying so once is enough.
     const bool is_news = std::exchange(last_loss, error.code) != error.code;
@@ -80,7 +80,7 @@ struct EventRecorder::State {
 
   Task<Result<void>> wait_for_work() {
     const std::scoped_lock lock{mutex};
-    const auto next = ledger.next_due();
+    const auto next = correlator.next_due();
     return next ? news.wait_for(*next - clock->now(), clock) : news.wait();
   }
 
@@ -113,7 +113,7 @@ void EventRecorder::record(std::string reporter, EventReport report) const {
   const TimePoint now = state_->clock->now();
   const WallTime wall = state_->clock->wall_time();
   std::unique_lock lock{state_->mutex};
-  const bool kept = state_->ledger.record(reporter, report, now, wall);
+  const bool kept = state_->correlator.record(reporter, report, now, wall);
   lock.unlock();
   if (kept) {
     state_->news.open();

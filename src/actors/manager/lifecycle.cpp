@@ -2,7 +2,7 @@
 #include "actors/cache/cache_state.hpp"
 #include "actors/cache/catch_up.hpp"
 #include "actors/election/elector.hpp"
-#include "actors/election/shard_keeper.hpp"
+#include "actors/election/shard_elector.hpp"
 #include "actors/manager/manager_state.hpp"
 #include "net/async/coroutine.hpp"
 
@@ -77,9 +77,9 @@ class Lifecycle {
                                                             : usable_cpus()),
                   .informers = CacheAccess::state(state.cache).informers,
                   .undeclared = undeclared_watches(state),
-                  .mandate = state.mandate,
-                  .admit = [mandate = state.mandate] {
-                    return mandate ? mandate->leader.admit() : Result<void>{};
+                  .election_state = state.election_state,
+                  .admit = [election_state = state.election_state] {
+                    return election_state ? election_state->leader.admit() : Result<void>{};
                   }} {}
 
   Task<Result<void>> run() {
@@ -107,7 +107,7 @@ class Lifecycle {
       state_->loops[index]->connect(services_, Readers{1} << (index % 32));
     }
     for (const auto& informer : cache.informers)
-      informer->observe({.synced = [nudge = keeper_nudge_] { nudge.open(); }});
+      informer->observe({.synced = [nudge = shard_nudge_] { nudge.open(); }});
     cache.freeze();
   }
 
@@ -123,15 +123,15 @@ class Lifecycle {
     start(caches_, strand_, run_caches());
     start(events_, new_strand(strand_), services_.events.run(events_client()));
     for (const auto& loop : state_->loops) start(loops_, new_strand(strand_), loop->run());
-    if (state_->mandate) start_election();
+    if (state_->election_state) start_election();
   }
 
   void start_election() {
     ElectionOptions election = named_election(*state_);
     if (election.ns.empty()) election.ns = services_.client.default_namespace();
-    elector_.emplace(services_.client, election, state_->mandate);
+    elector_.emplace(services_.client, election, state_->election_state);
     start(election_, new_strand(strand_), elector_->run());
-    if (!state_->mandate->sharded()) return;
+    if (!state_->election_state->sharded()) return;
 
     // A watch that fails must not keep the other controllers from their shards.
     const auto warm = [informers = services_.informers] {
@@ -139,18 +139,18 @@ class Lifecycle {
         return informer->synced().is_open() || informer->failure();
       });
     };
-    keeper_.emplace(services_.client,
-                    ShardKeeper::Setup{.election = std::move(election),
-                                       .mandate = state_->mandate,
-                                       .grace_period = state_->options.grace_period,
-                                       .warm = warm,
-                                       .nudge = keeper_nudge_});
-    start(shards_, new_strand(strand_), keeper_->run());
+    shard_elector_.emplace(services_.client,
+                           ShardElector::Setup{.election = std::move(election),
+                                               .election_state = state_->election_state,
+                                               .grace_period = state_->options.grace_period,
+                                               .warm = warm,
+                                               .nudge = shard_nudge_});
+    start(shards_, new_strand(strand_), shard_elector_->run());
   }
 
   Task<Result<void>> run_caches() const {
-    if (state_->mandate)
-      std::ignore = co_await state_->mandate->tried.wait_for(election_head_start);
+    if (state_->election_state)
+      std::ignore = co_await state_->election_state->tried.wait_for(election_head_start);
     co_return co_await state_->cache.run(services_.client);
   }
 
@@ -159,7 +159,7 @@ class Lifecycle {
     for (const auto& loop : state_->loops) loop->drain();
     if (elector_) elector_->withdraw();
     const bool cancelled = co_await is_cancelled();
-    if (keeper_ && !cancelled) keeper_->leave();
+    if (shard_elector_ && !cancelled) shard_elector_->leave();
     const Duration grace = state_->options.grace_period;
     const auto drained = co_await with_timeout(grace, finish_work(), state_->options.clock);
     if (drained.is(Errc::timed_out)) {
@@ -168,7 +168,7 @@ class Lifecycle {
     } else if (!drained) {
       fail(drained.error());
     }
-    if (keeper_ && !cancelled) keeper_->leave_now();
+    if (shard_elector_ && !cancelled) shard_elector_->leave_now();
     services_.events.stop();
     if (!drained || abandon_lease_) events_.cancel();
     std::ignore = co_await events_.join();
@@ -179,7 +179,7 @@ class Lifecycle {
     }
     std::ignore = co_await election_.join();
     std::ignore = co_await shards_.join();
-    if (state_->mandate) state_->mandate->leader.end();
+    if (state_->election_state) state_->election_state->leader.end();
     for (const TaskGroup* group : {&caches_, &servers_}) {
       group->cancel();
       std::ignore = co_await group->join();
@@ -195,16 +195,16 @@ class Lifecycle {
   }
 
   [[nodiscard]] static Context context_for(const std::string& name, Services services) {
-    auto workplace = std::make_shared<Workplace>(
-        name, std::move(services), ControllerOptions{.concurrency = task_connections});
-    return ContextAccess::context(std::make_shared<Run>(std::move(workplace), Key{}, 0));
+    auto loop = std::make_shared<LoopContext>(name, std::move(services),
+                                              ControllerOptions{.concurrency = task_connections});
+    return ContextAccess::context(std::make_shared<ReconcileScope>(std::move(loop), Key{}, 0));
   }
 
   /// Events come from every replica that works, and not only from the leader.
   [[nodiscard]] Client events_client() const {
     Services services = services_;
-    services.admit = [mandate = state_->mandate, as_leader = services_.admit] {
-      return mandate && mandate->member.holds() ? Result<void>{} : as_leader();
+    services.admit = [election_state = state_->election_state, as_leader = services_.admit] {
+      return election_state && election_state->member.holds() ? Result<void>{} : as_leader();
     };
     return context_for("events", std::move(services)).client();
   }
@@ -213,9 +213,10 @@ class Lifecycle {
     for (const auto& informer : services_.informers) {
       if (auto synced = co_await informer->synced().wait(); !synced) co_return synced;
     }
-    if (!state_->mandate) co_return Result<void>{};
-    if (auto elected = co_await state_->mandate->elected.wait(); !elected) co_return elected;
-    co_return co_await bring_up_to_date(services_.informers, state_->mandate->leader.began());
+    if (!state_->election_state) co_return Result<void>{};
+    if (auto elected = co_await state_->election_state->elected.wait(); !elected) co_return elected;
+    co_return co_await bring_up_to_date(services_.informers,
+                                        state_->election_state->leader.began());
   }
 
   Task<Result<void>> run_task(const ManagedTask* task) const {
@@ -256,8 +257,8 @@ class Lifecycle {
   Executor strand_;
   Services services_;
   std::optional<Elector> elector_;
-  std::optional<ShardKeeper> keeper_;
-  Gate keeper_nudge_;
+  std::optional<ShardElector> shard_elector_;
+  Gate shard_nudge_;
   TaskGroup servers_, caches_, events_, election_, shards_, leading_tasks_, loops_;
   std::optional<Error> failure_;
   bool abandon_lease_ = false;

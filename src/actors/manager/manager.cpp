@@ -40,7 +40,7 @@ ManagerState::ManagerState(Server way_in, ManagerOptions settings)
                                                                        : new_identity()),
       cache({.namespaces = options.namespaces, .tuning = options.watch_tuning}) {
   if (options.election && !options.dry_run)
-    mandate = std::make_shared<Mandate>(options.election->shards, options.clock);
+    election_state = std::make_shared<ElectionState>(options.election->shards, options.clock);
 }
 
 ManagerState::~ManagerState() {

@@ -1,7 +1,7 @@
 #pragma once
 #include <keelson/manager.hpp>
 #include "actors/controller/control_loop.hpp"
-#include "actors/election/tenure.hpp"
+#include "actors/election/election_state.hpp"
 
 #include <variant>
 
@@ -35,7 +35,7 @@ struct ManagerState {
   std::vector<ReadinessCheck> checks;
 
   std::atomic<bool> started = false;
-  std::shared_ptr<Mandate> mandate;  ///< Null without an election.
+  std::shared_ptr<ElectionState> election_state;  ///< Null without an election.
   Gate stopping;
 
   [[nodiscard]] ManagerStatus status() const;

@@ -34,9 +34,9 @@ HealthCheck controllers_check(const std::vector<std::shared_ptr<ControlLoop>>& l
 }
 
 /// A leader that cannot renew stops by itself. This catches one that is too stuck to do even that.
-HealthCheck election_check(const Tenure& tenure, const ElectionOptions& election, TimePoint now) {
+HealthCheck election_check(const LeaseHold& hold, const ElectionOptions& election, TimePoint now) {
   constexpr std::chrono::seconds leeway{10};
-  const TimePoint until = tenure.until();
+  const TimePoint until = hold.until();
   const bool stuck = until != TimePoint::min() &&
                      now > until - election.renew_deadline + election.lease_duration + leeway;
   return {"leader-election",
@@ -76,15 +76,15 @@ ManagerStatus ManagerState::status() const {
                        .identity = identity,
                        .dry_run = options.dry_run,
                        .watches = cache.status()};
-  if (mandate) {
-    status.leadership = mandate->leader.holds() ? Leadership::leading : Leadership::standby;
-    status.shards = mandate->status();
+  if (election_state) {
+    status.leadership = election_state->leader.holds() ? Leadership::leading : Leadership::standby;
+    status.shards = election_state->status();
   }
   for (const auto& loop : loops) status.controllers.push_back(loop->status());
   status.liveness.push_back(controllers_check(loops));
-  if (mandate && options.election) {
+  if (election_state && options.election) {
     status.liveness.push_back(
-        election_check(mandate->leader, *options.election, options.clock->now()));
+        election_check(election_state->leader, *options.election, options.clock->now()));
   }
   status.readiness.push_back(caches_check(status.watches));
   if (!started) status.readiness.push_back({"manager", "it has not started"});

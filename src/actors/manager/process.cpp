@@ -39,9 +39,9 @@ class HeapTrimmer {
 
 /// Answers signals on the main thread, which runs no coroutine. So the process can be ended even
 /// when every other thread is blocked.
-class SignalDesk {
+class SignalHandler {
  public:
-  SignalDesk(const Manager& manager, const RunOptions& options)
+  SignalHandler(const Manager& manager, const RunOptions& options)
       : manager_(&manager), options_(&options) {
     if (options.on_hangup) signals_.add(SIGHUP);
     listen();
@@ -91,17 +91,17 @@ class SignalDesk {
 
 int run_until_signal(const Manager& manager, const RunOptions& options) {
   const std::size_t count = options.threads > 0 ? options.threads : usable_cpus();
-  SignalDesk desk{manager, options};
+  SignalHandler signals{manager, options};
   asio::io_context io{static_cast<int>(count)};
   Result<void> outcome;
   TaskGroup{}.spawn(new_strand(io.get_executor()), [&]() -> Task<Result<void>> {
     outcome = co_await manager.run();
-    desk.close();
+    signals.close();
     co_return Result<void>{};
   });
   {
     detail::Crew crew{io, count};
-    desk.serve_until_closed(crew);
+    signals.serve_until_closed(crew);
   }
   if (outcome) return 0;
   if (outcome.is(Errc::bad_input)) return exit_with(outcome.error());

@@ -9,22 +9,22 @@
 namespace keelson {
 namespace {
 
-using SharedRun = std::shared_ptr<detail::Run>;
+using SharedScope = std::shared_ptr<detail::ReconcileScope>;
 
-Task<Result<Ref<Entry>>> find_in_store(SharedRun run, Result<EntryStore> store, Key key) {
+Task<Result<Ref<Entry>>> find_in_store(SharedScope run, Result<EntryStore> store, Key key) {
   if (!store) co_return store.error();
   co_return co_await find_fresh(run.get(), detail::CacheAccess::informer(*store).get(),
                                 std::move(key), detail::Reach::anywhere);
 }
 
-Task<Result<std::vector<Ref<Entry>>>> list_in_store(SharedRun run, Result<EntryStore> store,
+Task<Result<std::vector<Ref<Entry>>>> list_in_store(SharedScope run, Result<EntryStore> store,
                                                     Query query) {
   if (!store) co_return store.error();
   co_return co_await list_fresh(run.get(), detail::CacheAccess::informer(*store).get(),
                                 std::move(query));
 }
 
-Task<Result<std::optional<HttpResponse>>> write_outside(Context context, SharedRun run,
+Task<Result<std::optional<HttpResponse>>> write_outside(Context context, SharedScope run,
                                                         std::shared_ptr<Transport> service,
                                                         HttpRequest request) {
   // A query may hold a credential.
@@ -41,11 +41,11 @@ Task<Result<std::optional<HttpResponse>>> write_outside(Context context, SharedR
 }  // namespace
 
 Client Context::client() const {
-  return detail::ClientAccess::scoped(run_->workplace().services.client, run_);
+  return detail::ClientAccess::scoped(run_->loop().services.client, run_);
 }
 
 Result<EntryStore> Context::store_of(const Kind& kind) const {
-  const auto& informers = run_->workplace().services.informers;
+  const auto& informers = run_->loop().services.informers;
   auto found = std::ranges::find(informers, kind, &detail::Informer::kind);
   if (found == informers.end()) {
     // A watch of the preferred version also answers for that version by name, and the reverse.
@@ -73,7 +73,7 @@ Task<Result<std::vector<Ref<Entry>>>> Context::list_entries(Result<EntryStore> s
 }
 
 Task<Result<void>> Context::run_on_pool(std::function<void()> work) const {
-  return run_->workplace().services.pool->run(std::move(work));
+  return run_->loop().services.pool->run(std::move(work));
 }
 
 Task<Result<std::optional<HttpResponse>>> Context::write(std::shared_ptr<Transport> service,
@@ -93,25 +93,23 @@ Result<bool> Context::may_write(std::string_view what) const {
 void Context::event(EventReport report) const {
   // A reference needs a real version, where the caller may have said "whichever is preferred".
   if (report.regarding.kind.version == "*") {
-    if (const auto served = run_->workplace().client().discovery->known(report.regarding.kind)) {
+    if (const auto served = run_->loop().client().discovery->known(report.regarding.kind)) {
       report.regarding.kind = served->kind;
     }
   }
-  run_->workplace().services.events.record(run_->workplace().name, std::move(report));
+  run_->loop().services.events.record(run_->loop().name, std::move(report));
 }
 
 Logger Context::log() const {
-  const Logger& shared = run_->workplace().log();
+  const Logger& shared = run_->loop().log();
   return run_->key().name.empty() ? shared : shared.with("key", run_->key().text());
 }
 
-const Metrics& Context::metrics() const { return run_->workplace().client().options.metrics; }
+const Metrics& Context::metrics() const { return run_->loop().client().options.metrics; }
 
-const std::shared_ptr<Clock>& Context::clock() const {
-  return run_->workplace().client().options.clock;
-}
+const std::shared_ptr<Clock>& Context::clock() const { return run_->loop().client().options.clock; }
 
-bool Context::dry_run() const { return run_->workplace().client().options.dry_run; }
+bool Context::dry_run() const { return run_->loop().client().options.dry_run; }
 
 unsigned Context::failures() const { return run_->failures(); }
 

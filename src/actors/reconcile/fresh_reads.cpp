@@ -9,7 +9,7 @@
 namespace keelson::detail {
 namespace {
 
-using Pending = WriteLedger::Pending;
+using Pending = PendingWrites::Pending;
 using Entries = std::vector<Ref<Entry>>;
 
 /// Waits for the first list, but not through a failure: a kind that we may not list is an error.
@@ -45,7 +45,8 @@ Task<Result<bool>> catch_up(Informer* informer, const Pending* pending, TimePoin
 
 /// Asks the server for one object, or with no name for a namespace. It does so by a list, which is
 /// a right that the watch already has, and which can apply the watch's selectors.
-Task<Result<Entries>> ask_server(const Run* run, const Informer* informer, Key where, Reach reach) {
+Task<Result<Entries>> ask_server(const ReconcileScope* run, const Informer* informer, Key where,
+                                 Reach reach) {
   const Watch& watch = informer->watch();
   ListOptions which{.ns = where.ns, .metadata_only = watch.metadata_only};
   if (reach != Reach::anywhere) {
@@ -55,37 +56,37 @@ Task<Result<Entries>> ask_server(const Run* run, const Informer* informer, Key w
   if (!where.name.empty())
     which.fields += (which.fields.empty() ? "" : ",") + name_selector(where.name);
   const Ref<Resource> resource = informer->resource();
-  EntryMaker maker{
+  EntryBuilder builder{
       {.kind = resource->kind, .metadata_only = watch.metadata_only, .pointers = watch.pointers}};
   Entries entries;
   const auto listed =
-      co_await run->workplace().client().list(resource, std::move(which), [&](Frame frame) {
-        if (!maker.scan_object(frame).name.empty()) entries.push_back(maker.make());
+      co_await run->loop().client().list(resource, std::move(which), [&](Frame frame) {
+        if (!builder.scan_object(frame).name.empty()) entries.push_back(builder.make());
       });
   if (!listed) co_return listed.error();
   co_return entries;
 }
 
 /// Notes what the server said of one object, so that later reads know what to wait for.
-void note_answer(const Run& run, const Informer& informer, Pending pending, const Entries& answer,
-                 Reach reach) {
+void note_answer(const ReconcileScope& run, const Informer& informer, Pending pending,
+                 const Entries& answer, Reach reach) {
   const Ref<Entry> cached = informer.table().find(pending.object.ns, pending.object.name);
   if (!answer.empty()) {
     pending.write = {OwnWrite::Fate::stored, std::string{answer[0]->uid()},
                      std::string{answer[0]->resource_version()}};
-    pending.when = run.workplace().now();
+    pending.when = run.loop().now();
   } else if (informer.filtered() && reach != Reach::anywhere) {
     pending.outside = true;
   } else {
     pending.write = {OwnWrite::Fate::gone, cached ? std::string{cached->uid()} : pending.write.uid,
                      ""};
   }
-  run.workplace().ledger.record(run.key(), informer, std::move(pending));
+  run.loop().writes.record(run.key(), informer, std::move(pending));
 }
 
 /// What the server says of a written object, or nothing if the cache can be trusted for it.
-Task<Result<std::optional<Entries>>> settle(const Run* run, Informer* informer, Pending pending,
-                                            Reach reach, TimePoint deadline) {
+Task<Result<std::optional<Entries>>> settle(const ReconcileScope* run, Informer* informer,
+                                            Pending pending, Reach reach, TimePoint deadline) {
   if (pending.outside && reach != Reach::anywhere &&
       !informer->table().find(pending.object.ns, pending.object.name)) {
     co_return std::nullopt;
@@ -101,41 +102,42 @@ Task<Result<std::optional<Entries>>> settle(const Run* run, Informer* informer, 
   co_return std::move(*answer);
 }
 
-TimePoint wait_deadline(const Run& run) {
-  return steady_now() + run.workplace().options.cache_wait;
+TimePoint wait_deadline(const ReconcileScope& run) {
+  return steady_now() + run.loop().options.cache_wait;
 }
 
 }  // namespace
 
-Task<Result<Ref<Entry>>> find_fresh(const Run* run, Informer* informer, Key key, Reach reach) {
+Task<Result<Ref<Entry>>> find_fresh(const ReconcileScope* run, Informer* informer, Key key,
+                                    Reach reach) {
   if (auto ready = co_await prepare_read(informer, &key.ns); !ready) co_return ready.error();
   if (key.name.empty()) co_return Ref<Entry>{};
   if (key.ns.empty() && informer->resource()->namespaced)
-    key.ns = run->workplace().client().default_namespace;
-  for (Pending& pending : run->workplace().ledger.pending(run->key(), *informer, key)) {
+    key.ns = run->loop().client().default_namespace;
+  for (Pending& pending : run->loop().writes.pending(run->key(), *informer, key)) {
     pending.object = key;
     const auto answer =
         co_await settle(run, informer, std::move(pending), reach, wait_deadline(*run));
     if (!answer) co_return answer.error();
     if (*answer) co_return (*answer)->empty() ? nullptr : (*answer)->front();
   }
-  co_return informer->table().find(key.ns, key.name, run->workplace().reader);
+  co_return informer->table().find(key.ns, key.name, run->loop().reader);
 }
 
-Task<Result<Entries>> list_fresh(const Run* run, Informer* informer, Query query) {
+Task<Result<Entries>> list_fresh(const ReconcileScope* run, Informer* informer, Query query) {
   if (auto checked = informer->check(query); !checked) co_return checked.error();
   if (auto ready = co_await prepare_read(informer, &query.ns); !ready) co_return ready.error();
 
   std::vector<std::pair<Key, Entries>> corrections;
   const TimePoint deadline = wait_deadline(*run);
-  for (Pending& pending : run->workplace().ledger.pending(run->key(), *informer, {query.ns, ""})) {
+  for (Pending& pending : run->loop().writes.pending(run->key(), *informer, {query.ns, ""})) {
     Key where = pending.object;
     auto answer = co_await settle(run, informer, std::move(pending), Reach::within_watch, deadline);
     if (!answer) co_return answer.error();
     if (*answer) corrections.emplace_back(std::move(where), std::move(**answer));
   }
 
-  Entries entries = informer->table().select(query, run->workplace().reader);
+  Entries entries = informer->table().select(query, run->loop().reader);
   for (const auto& [where, answer] : corrections) {
     std::erase_if(entries, [&where = where](const Ref<Entry>& entry) {
       return entry->ns() == where.ns && (where.name.empty() || entry->name() == where.name);

@@ -1,5 +1,5 @@
 #pragma once
-#include "actors/reconcile/run.hpp"
+#include "actors/reconcile/reconcile_scope.hpp"
 
 /// \file
 /// Cache reads that are never older than the reading key's own writes.
@@ -13,9 +13,9 @@ enum class Reach : std::uint8_t {
   anywhere,      ///< The server, even for an object that the key's write took out of the watch.
 };
 
-[[nodiscard]] Task<Result<Ref<Entry>>> find_fresh(const Run* run, Informer* informer, Key key,
-                                                  Reach reach);
-[[nodiscard]] Task<Result<std::vector<Ref<Entry>>>> list_fresh(const Run* run, Informer* informer,
-                                                               Query query);
+[[nodiscard]] Task<Result<Ref<Entry>>> find_fresh(const ReconcileScope* run, Informer* informer,
+                                                  Key key, Reach reach);
+[[nodiscard]] Task<Result<std::vector<Ref<Entry>>>> list_fresh(const ReconcileScope* run,
+                                                               Informer* informer, Query query);
 
 }  // namespace keelson::detail

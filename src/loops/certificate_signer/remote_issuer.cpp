@@ -22,7 +22,7 @@ Result<Issuance> issuance_in(std::string_view body) {
 class RemoteIssuer final : public Issuer {
  public:
   RemoteIssuer(cloud::Webhook service, Metrics metrics)
-      : service_(std::move(service)), calls_(cloud::Tally::of_calls(std::move(metrics))) {}
+      : service_(std::move(service)), calls_(cloud::CallMetrics::of_calls(std::move(metrics))) {}
 
   [[nodiscard]] cloud::MetricNames metric_names() const override {
     return cloud::MetricNames::original;
@@ -55,7 +55,7 @@ class RemoteIssuer final : public Issuer {
   }
 
   cloud::Webhook service_;
-  cloud::Tally calls_;
+  cloud::CallMetrics calls_;
 };
 
 }  // namespace

@@ -7,8 +7,8 @@ using certificates::Filed;
 
 struct Signer {
   std::shared_ptr<const Issuer> issuer;
-  cloud::Tally signings;
-  cloud::Tally calls;
+  cloud::CallMetrics signings;
+  cloud::CallMetrics calls;
 
   Task<Result<Next>> operator()(Filed filed, Context ctx) const {
     const TimePoint started = std::chrono::steady_clock::now();
@@ -59,8 +59,8 @@ Controller install(Manager& manager, ControllerOptions options, std::vector<std:
       manager, std::string{loop_name}, std::move(options),
       {.signers = std::move(signers), .standing = certificates::Standing::approved},
       Signer{.issuer = std::move(issuer),
-             .signings = cloud::Tally::of_signings(metrics, names),
-             .calls = cloud::Tally::of_calls(metrics, names)});
+             .signings = cloud::CallMetrics::of_signings(metrics, names),
+             .calls = cloud::CallMetrics::of_calls(metrics, names)});
 }
 
 }  // namespace keelson::loops::signer

@@ -1,5 +1,5 @@
 #pragma once
-#include "cloud/tally.hpp"
+#include "cloud/call_metrics.hpp"
 #include "loops/certificates/loop.hpp"
 
 #include <memory>

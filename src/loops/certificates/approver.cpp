@@ -5,7 +5,7 @@ namespace {
 
 struct Approver {
   Judge judge;
-  cloud::Tally calls;
+  cloud::CallMetrics calls;
 
   Task<Result<Next>> decide(Filed filed, Context ctx) const {
     const auto verdict = co_await judge(&filed.csr, ctx);
@@ -32,7 +32,7 @@ struct Approver {
 Controller add_approver(Manager& manager, std::string name, ControllerOptions options,
                         std::vector<std::string> signers, Judge judge, cloud::MetricNames names) {
   Approver approver{.judge = std::move(judge),
-                    .calls = cloud::Tally::of_calls(manager.options().metrics, names)};
+                    .calls = cloud::CallMetrics::of_calls(manager.options().metrics, names)};
   return add_loop(manager, std::move(name), std::move(options),
                   {.signers = std::move(signers), .standing = Standing::pending},
                   [approver = std::move(approver)](Filed filed, Context ctx) {

@@ -25,7 +25,7 @@ std::string_view metric_status(const Result<Verdict>& verdict, Stage stage, bool
 
 struct CountingJudge {
   std::shared_ptr<const Policy> policy;
-  cloud::Tally approvals;
+  cloud::CallMetrics approvals;
   TimePoint installed;
 
   Task<Result<Verdict>> operator()(const certificates::Csr* csr, Context ctx) const {
@@ -78,7 +78,7 @@ Controller install(Manager& manager, ControllerOptions options,
       {std::string{certificates::kubelet_client_signer},
        std::string{certificates::kubelet_serving_signer}},
       CountingJudge{.policy = std::move(policy),
-                    .approvals = cloud::Tally::of_approvals(manager.options().metrics, names),
+                    .approvals = cloud::CallMetrics::of_approvals(manager.options().metrics, names),
                     .installed = manager.options().clock->now()},
       names);
 }

@@ -1,6 +1,6 @@
 #pragma once
 #include <keelson/manager.hpp>
-#include "cloud/tally.hpp"
+#include "cloud/call_metrics.hpp"
 #include "loops/certificates/rules.hpp"
 
 #include <cstdint>

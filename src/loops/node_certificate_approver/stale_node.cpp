@@ -45,7 +45,7 @@ Task<void> clear_pods(std::string node, Context ctx) {
 StaleNodes::StaleNodes(std::shared_ptr<cloud::GkeCluster> cluster, bool clear_pods, Metrics metrics)
     : cluster_(std::move(cluster)),
       clear_pods_(clear_pods),
-      calls_(cloud::Tally::of_calls(std::move(metrics))) {}
+      calls_(cloud::CallMetrics::of_calls(std::move(metrics))) {}
 
 Task<Result<void>> StaleNodes::make_way(std::string name, Context ctx) const {
   // No Node has any other name, and in a field selector "" or "a,b" would choose others' Pods.

@@ -20,7 +20,7 @@ class StaleNodes {
 
   std::shared_ptr<cloud::GkeCluster> cluster_;
   bool clear_pods_;
-  cloud::Tally calls_;
+  cloud::CallMetrics calls_;
 };
 
 }  // namespace keelson::loops::node_approver

@@ -1,7 +1,7 @@
 #include "loops/service_account_verifier/verifier.hpp"
 #include "cloud/hms.hpp"
-#include "loops/service_account_verifier/ledger.hpp"
 #include "loops/service_account_verifier/publisher.hpp"
+#include "loops/service_account_verifier/verdict_tracker.hpp"
 #include "loops/workload_identity/accounts.hpp"
 
 namespace keelson::loops::verifier {
@@ -21,15 +21,15 @@ class Verifier {
 
   Task<Result<Next>> reconcile(Key account, Context ctx) {
     // Read once, at the start: a pair that someone writes in later has no standing.
-    if (!ledger_) ledger_.emplace(published_grants());
+    if (!tracker_) tracker_.emplace(published_grants());
     const Claim claim = workload_identity::claim_of(accounts_, account);
     if (claim.email.empty()) {
-      announce(ledger_->answered(claim, false), ctx);
+      announce(tracker_->answered(claim, false), ctx);
       co_return Next::idle();
     }
     const auto permitted =
         co_await cloud::authorize_mapping(settings_.authorizer, claim.account, claim.email);
-    announce(ledger_->answered(claim, permitted), ctx);
+    announce(tracker_->answered(claim, permitted), ctx);
     if (!permitted) co_return permitted.error().during("authorizing " + claim.email);
     // A new IAM binding takes minutes to show, so a denial is asked about again.
     co_return *permitted ? Next::after(jittered(settings_.recheck, 0.1)) : Next::retry();
@@ -51,7 +51,7 @@ class Verifier {
   Settings settings_;
   EntryStore accounts_;
   Store<ConfigMap> config_maps_;
-  std::optional<Ledger> ledger_;
+  std::optional<VerdictTracker> tracker_;
 };
 
 }  // namespace

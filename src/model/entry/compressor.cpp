@@ -24,7 +24,7 @@ struct Compressor::Tables {
 };
 
 Compressor::Compressor(std::vector<std::string> pointers)
-    : codebook_(std::make_shared<Codebook>(Codebook{.pointers = std::move(pointers)})),
+    : schema_(std::make_shared<EntrySchema>(EntrySchema{.pointers = std::move(pointers)})),
       tables_(std::make_unique<Tables>()) {
   LZ4_initStream(&tables_->primed, sizeof(LZ4_stream_t));
 }
@@ -41,18 +41,18 @@ std::string_view Compressor::squeeze(std::string_view text) {
 }
 
 void Compressor::learn(std::string_view text) {
-  auto next = std::make_shared<Codebook>(*codebook_);
+  auto next = std::make_shared<EntrySchema>(*schema_);
   next->dictionary += text;
   LZ4_loadDict(&tables_->primed, next->dictionary.data(),
                static_cast<int>(next->dictionary.size()));
-  codebook_ = std::move(next);
+  schema_ = std::move(next);
   ++lessons_;
 }
 
 void Compressor::compress(std::string_view text, std::string& out) {
   std::string_view packed = squeeze(text);
   if (lessons_ < most_lessons && packed.size() * good_ratio > text.size() &&
-      codebook_->dictionary.size() + text.size() <= dictionary_bytes) {
+      schema_->dictionary.size() + text.size() <= dictionary_bytes) {
     learn(text);
     packed = squeeze(text);
   }

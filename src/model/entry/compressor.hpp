@@ -1,6 +1,6 @@
 #pragma once
 #include <keelson/key.hpp>
-#include "model/entry/codebook.hpp"
+#include "model/entry/entry_schema.hpp"
 
 #include <memory>
 #include <string>
@@ -17,16 +17,16 @@ class Compressor {
   Compressor& operator=(const Compressor&) = delete;
   ~Compressor();
 
-  /// Appends `text`, compressed against the codebook as it is after this call, to `out`.
+  /// Appends `text`, compressed against the dictionary as it is after this call, to `out`.
   void compress(std::string_view text, std::string& out);
-  [[nodiscard]] const Ref<Codebook>& codebook() const { return codebook_; }
+  [[nodiscard]] const Ref<EntrySchema>& schema() const { return schema_; }
 
  private:
   struct Tables;
   std::string_view squeeze(std::string_view text);
   void learn(std::string_view text);
 
-  Ref<Codebook> codebook_;
+  Ref<EntrySchema> schema_;
   std::unique_ptr<Tables> tables_;
   std::string buffer_;
   std::size_t lessons_ = 0;

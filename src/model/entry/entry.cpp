@@ -1,5 +1,5 @@
 #include <keelson/entry.hpp>
-#include "model/entry/codebook.hpp"
+#include "model/entry/entry_schema.hpp"
 #include "model/entry/packed_strings.hpp"
 
 #include <lz4.h>
@@ -50,7 +50,7 @@ std::vector<OwnerView> Entry::owners() const {
 
 std::optional<std::string_view> Entry::field(std::string_view pointer) const {
   std::string_view run = part(fields_part);
-  for (const std::string& declared : codebook_->pointers) {
+  for (const std::string& declared : schema_->pointers) {
     const auto value = detail::unpack_string(run);
     if (declared == pointer) return value;
   }
@@ -59,7 +59,7 @@ std::optional<std::string_view> Entry::field(std::string_view pointer) const {
 
 std::string Entry::unpack() const {
   const std::string_view body = part(body_part);
-  const std::string& dictionary = codebook_->dictionary;
+  const std::string& dictionary = schema_->dictionary;
   std::string text(std::size_t{json_size_} + applied_size_, '\0');
   const int size = LZ4_decompress_safe_usingDict(
       body.data(), text.data(), static_cast<int>(body.size()), static_cast<int>(text.size()),

@@ -1,6 +1,6 @@
 #include <keelson/client.hpp>
 #include <keelson/text.hpp>
-#include "model/entry/entry_maker.hpp"
+#include "model/entry/entry_builder.hpp"
 #include "net/client/client_core.hpp"
 
 #include <fmt/format.h>

@@ -88,7 +88,7 @@ struct HttpServer::State {
     const Gate& room = service->connections.room();
     while (!room.is_open()) {
       service->newcomer_waits = true;
-      auto waited = co_await room.wait_for(service->crowd.make_room());
+      auto waited = co_await room.wait_for(service->limiter.make_room());
       service->newcomer_waits = false;
       if (waited.is(Errc::cancelled)) co_return waited;
     }
@@ -105,7 +105,7 @@ struct HttpServer::State {
       if (const auto accepted = accept_into(connections); !accepted) {
         service->options.log.warning("cannot accept a connection",
                                      {{"error", accepted.error().text()}});
-        service->crowd.make_room();
+        service->limiter.make_room();
         std::ignore = co_await sleep_for(pause_after_accept_error);
       }
     }

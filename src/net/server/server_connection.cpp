@@ -22,7 +22,7 @@ class ServerConnection final : public BodyWriter {
         peer_is_loopback_(peer.is_loopback()),
         connection_(std::move(socket)),
         deadline_(service.watchdog, options_.io_timeout),
-        seat_(service.crowd, connection_.descriptor()) {
+        slot_(service.limiter, connection_.descriptor()) {
     deadline_.guard(connection_.descriptor());
   }
 
@@ -39,7 +39,7 @@ class ServerConnection final : public BodyWriter {
       const auto busy = service_.requests.enter();
       stop_waiting();
       auto response = co_await handle(std::move(*request));
-      seat_.release_body();
+      slot_.release_body();
       if (response.hang_up) co_return Result<void>{};
       if (auto sent = co_await respond(std::move(response)); !sent) co_return sent;
       wait_for_client(options_.idle_timeout);
@@ -58,12 +58,12 @@ class ServerConnection final : public BodyWriter {
  private:
   void wait_for_client(Duration timeout) {
     deadline_.restart(timeout);
-    seat_.start_waiting();
+    slot_.start_waiting();
   }
 
   void stop_waiting() {
     deadline_.restart(Duration::max());
-    seat_.stop_waiting();
+    slot_.stop_waiting();
   }
 
   Task<Result<ServerRequest>> read_request() {
@@ -78,7 +78,7 @@ class ServerConnection final : public BodyWriter {
       const auto taken = reader.feed(connection_.buffered());
       if (!taken) co_return taken.error();
       connection_.consume(*taken);
-      if (!seat_.hold(reader.body_bytes())) {
+      if (!slot_.hold(reader.body_bytes())) {
         co_return refusal(503, "the bodies now being read are together " +
                                    larger_than(options_.max_held_body_bytes));
       }
@@ -120,7 +120,7 @@ class ServerConnection final : public BodyWriter {
 
   Task<Result<void>> refuse(Error why) {
     keep_alive_ = false;
-    seat_.release_body();
+    slot_.release_body();
     auto outcome = co_await respond(ServerResponse::text(why.http_status, why.message + "\n"));
     connection_.finish_sending();
     wait_for_client(std::min(linger_limit, options_.io_timeout));
@@ -213,7 +213,7 @@ class ServerConnection final : public BodyWriter {
   Connection connection_;
   // After the connection, so that they let go of its descriptor first.
   Deadline deadline_;
-  Crowd::Seat seat_;
+  ConnectionLimiter::Slot slot_;
 
   std::string path_;
   std::string chunk_;

@@ -2,7 +2,7 @@
 #include <keelson/http_server.hpp>
 #include <keelson/sync.hpp>
 #include "net/http/connection.hpp"
-#include "net/server/server_crowd.hpp"
+#include "net/server/connection_limiter.hpp"
 #include "net/server/serving_certificate.hpp"
 
 #include <atomic>
@@ -43,8 +43,8 @@ struct Service {
       : options(std::move(settings)),
         watchdog(std::make_shared<Watchdog>(executor)),
         connections(options.max_connections),
-        crowd(options.crowded_timeout,
-              std::max(options.max_held_body_bytes, options.max_body_bytes)) {}
+        limiter(options.crowded_timeout,
+                std::max(options.max_held_body_bytes, options.max_body_bytes)) {}
 
   HttpServerOptions options;
   HttpHandler handler;
@@ -52,7 +52,7 @@ struct Service {
   std::shared_ptr<Watchdog> watchdog;
   Occupancy connections;
   Occupancy requests{1};
-  Crowd crowd;
+  ConnectionLimiter limiter;
   std::atomic<bool> newcomer_waits = false;  ///< No connection is kept alive meanwhile.
   std::atomic<bool> stopping = false;
 };

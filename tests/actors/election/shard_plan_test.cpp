@@ -11,8 +11,8 @@ namespace keelson::test::shard_plans {
 namespace {
 
 using namespace std::chrono_literals;
-using detail::Grip;
 using detail::ShardMove;
+using detail::ShardPhase;
 using detail::Slot;
 using Names = std::vector<std::string>;
 
@@ -176,7 +176,7 @@ class Model {
 
  private:
   struct Hold {
-    Grip grip = Grip::none;
+    ShardPhase phase = ShardPhase::none;
     TimePoint until;
   };
   struct Replica {
@@ -205,13 +205,13 @@ class Model {
     std::vector<Lease> listed;
     for (const auto& [name, lease] : leases_) listed.push_back(lease);
     replica.plan.observe(listed, now_);
-    detail::Stance stance{.willing = !replica.leaving, .renewal_due = true};
+    detail::ReplicaState replica{.willing = !replica.leaving, .renewal_due = true};
     for (Hold& hold : replica.holds) {
       if (hold.until <= now_) hold = {};
-      if (hold.grip == Grip::draining) hold.grip = Grip::drained;
-      stance.grips.push_back(hold.grip);
+      if (hold.phase == ShardPhase::draining) hold.phase = ShardPhase::drained;
+      replica.phases.push_back(hold.phase);
     }
-    replica.moves = replica.plan.moves(stance, now_);
+    replica.moves = replica.plan.moves(replica, now_);
     replica.gone = replica.leaving && replica.moves.empty();
   }
 
@@ -221,12 +221,13 @@ class Model {
       Hold of_a_seat;
       Hold& hold = slot.sort == Slot::Sort::shard ? replica.holds[slot.index] : of_a_seat;
       if (verb == ShardMove::Verb::hand_over) {
-        hold.grip = Grip::draining;
+        hold.phase = ShardPhase::draining;
       } else if (verb != ShardMove::Verb::claim) {
         hold = {};
         if (verb == ShardMove::Verb::remove) write(replica, slot, false);
-      } else if (write(replica, slot, true) && (hold.grip == Grip::none || hold.until > now_)) {
-        hold = {std::max(hold.grip, Grip::working), replica.asked + options_.renew_deadline};
+      } else if (write(replica, slot, true) &&
+                 (hold.phase == ShardPhase::none || hold.until > now_)) {
+        hold = {std::max(hold.phase, ShardPhase::working), replica.asked + options_.renew_deadline};
       }
     }
   }

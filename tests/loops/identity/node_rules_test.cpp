@@ -1,6 +1,6 @@
 #include "loops/node_annotator/decision.hpp"
 #include "loops/node_syncer/node_record.hpp"
-#include "loops/service_account_verifier/ledger.hpp"
+#include "loops/service_account_verifier/verdict_tracker.hpp"
 #include "support/check.hpp"
 
 namespace keelson::test::node_rules {
@@ -38,14 +38,15 @@ TEST_CASE("a failed call keeps the last verdict, or on the first attempt a match
   const Result<bool> down = Error{};
   const Claim web{{"a", "web"}, "g"};
   const Claim changed{{"a", "db"}, "new"};
-  loops::verifier::Ledger ledger{decode_grants(R"({"a/web": "g", "a/db": "old", "odd": 1})")};
-  CHECK(ledger.answered(web, down) == Verdict{web, true});
-  CHECK(ledger.answered(changed, down) == Verdict{changed, false});
-  CHECK_FALSE(ledger.answered(web, true).has_value());
-  CHECK(ledger.answered(web, false) == Verdict{web, false});
-  CHECK_FALSE(ledger.answered(web, down).has_value());
+  loops::verifier::VerdictTracker tracker{
+      decode_grants(R"({"a/web": "g", "a/db": "old", "odd": 1})")};
+  CHECK(tracker.answered(web, down) == Verdict{web, true});
+  CHECK(tracker.answered(changed, down) == Verdict{changed, false});
+  CHECK_FALSE(tracker.answered(web, true).has_value());
+  CHECK(tracker.answered(web, false) == Verdict{web, false});
+  CHECK_FALSE(tracker.answered(web, down).has_value());
   const Claim restored{{"a", "db"}, "old"};
-  CHECK(ledger.answered(restored, down) == Verdict{restored, false});
+  CHECK(tracker.answered(restored, down) == Verdict{restored, false});
 }
 
 TEST_CASE("pairs are sorted as the text that is published", "[verifier]") {

@@ -1,4 +1,4 @@
-#include "model/entry/entry_maker.hpp"
+#include "model/entry/entry_builder.hpp"
 
 #include <keelson/text.hpp>
 #include "model/entry/packed_strings.hpp"
@@ -99,7 +99,7 @@ constexpr std::size_t kept_scratch_bytes = std::size_t{256} << 10U;
 
 }  // namespace
 
-EntryMaker::EntryMaker(EntryRecipe recipe)
+EntryBuilder::EntryBuilder(EntryRecipe recipe)
     : recipe_(std::move(recipe)),
       type_members_(type_members_of(recipe_.kind)),
       object_picker_(picker_under("", recipe_.pointers)),
@@ -107,7 +107,7 @@ EntryMaker::EntryMaker(EntryRecipe recipe)
       owner_picker_({"/apiVersion", "/kind", "/name", "/uid", "/controller"}),
       compressor_(recipe_.pointers) {}
 
-const Scan& EntryMaker::scan(JsonPicker& picker, Frame frame) {
+const Scan& EntryBuilder::scan(JsonPicker& picker, Frame frame) {
   const auto valid = picker.pick(frame.text);
   picked_ = &picker;
   scan_ = {.object = picker[pick::object],
@@ -123,20 +123,20 @@ const Scan& EntryMaker::scan(JsonPicker& picker, Frame frame) {
   return scan_;
 }
 
-const Scan& EntryMaker::scan_object(Frame frame) { return scan(object_picker_, frame); }
+const Scan& EntryBuilder::scan_object(Frame frame) { return scan(object_picker_, frame); }
 
-const Scan& EntryMaker::scan_event(Frame frame) {
+const Scan& EntryBuilder::scan_event(Frame frame) {
   scan(event_picker_, frame);
   scan_.event = event_kind(event_picker_[pick::event_type]);
   return scan_;
 }
 
-void EntryMaker::pack_labels() {
+void EntryBuilder::pack_labels() {
   split_container((*picked_)[pick::labels], parts_);
   for (const std::string_view part : parts_) pack_string(data_, unquote(part, unescaped_[4]));
 }
 
-void EntryMaker::pack_owners() {
+void EntryBuilder::pack_owners() {
   split_container((*picked_)[pick::owners], parts_);
   for (const std::string_view owner : parts_) {
     if (!owner_picker_.pick(owner)) continue;
@@ -146,14 +146,14 @@ void EntryMaker::pack_owners() {
   }
 }
 
-void EntryMaker::pack_fields() {
+void EntryBuilder::pack_fields() {
   for (std::size_t index = 0; index < recipe_.pointers.size(); ++index) {
     const std::string_view json = (*picked_)[pick::first_declared + index];
     pack_string(data_, json.empty() ? std::nullopt : std::optional{unquote(json, unescaped_[4])});
   }
 }
 
-void EntryMaker::compose_json() {
+void EntryBuilder::compose_json() {
   const JsonPicker& found = *picked_;
   json_ = '{';
   if (recipe_.metadata_only) {
@@ -166,7 +166,7 @@ void EntryMaker::compose_json() {
   append_without_managed_fields(json_, scan_.object.substr(1), found[pick::managed_fields]);
 }
 
-void EntryMaker::append_own_applies() {
+void EntryBuilder::append_own_applies() {
   const std::string_view records = (*picked_)[pick::managed_fields];
   if (recipe_.field_managers.empty() || records.find("Apply") == std::string_view::npos) {
     return;
@@ -183,7 +183,7 @@ void EntryMaker::append_own_applies() {
   if (separator == ',') json_ += ']';
 }
 
-Ref<Entry> EntryMaker::make() {
+Ref<Entry> EntryBuilder::make() {
   Entry entry;
   data_.clear();
   std::size_t part = 0;
@@ -193,7 +193,7 @@ Ref<Entry> EntryMaker::make() {
     end_part();
   }
   for (const auto pack :
-       {&EntryMaker::pack_labels, &EntryMaker::pack_owners, &EntryMaker::pack_fields}) {
+       {&EntryBuilder::pack_labels, &EntryBuilder::pack_owners, &EntryBuilder::pack_fields}) {
     (this->*pack)();
     end_part();
   }
@@ -212,7 +212,7 @@ Ref<Entry> EntryMaker::make() {
   const std::string_view generation = (*picked_)[pick::generation];
   std::from_chars(generation.data(), generation.data() + generation.size(), entry.generation_);
   entry.deleting_ = !(*picked_)[pick::deletion].empty();
-  entry.codebook_ = compressor_.codebook();
+  entry.schema_ = compressor_.schema();
 
   char* tail = nullptr;
   auto shared =

@@ -1,4 +1,4 @@
-#include "actors/election/tenure.hpp"
+#include "actors/election/election_state.hpp"
 
 #include <fmt/format.h>
 
@@ -6,30 +6,30 @@
 
 namespace keelson::detail {
 
-void Tenure::extend_to(TimePoint until) {
+void LeaseHold::extend_to(TimePoint until) {
   if (until_.load() == TimePoint::min()) began_ = this_moment();
   until_ = until;
 }
 
-Result<void> Tenure::admit() const {
+Result<void> LeaseHold::admit() const {
   if (holds()) return {};
   return Error{Errc::not_leader, "this process does not hold the Lease"};
 }
 
 Term::Term(std::size_t shard, std::shared_ptr<Clock> clock, TimePoint until, Gate on_drained)
-    : shard_(shard), on_drained_(std::move(on_drained)), tenure_(std::move(clock)) {
-  tenure_.extend_to(until);
+    : shard_(shard), on_drained_(std::move(on_drained)), hold_(std::move(clock)) {
+  hold_.extend_to(until);
 }
 
-Grip Term::grip() const {
+ShardPhase Term::phase() const {
   const std::scoped_lock lock{mutex_};
-  if (!closed_) return Grip::working;
-  return running_ > 0 ? Grip::draining : Grip::drained;
+  if (!closed_) return ShardPhase::working;
+  return running_ > 0 ? ShardPhase::draining : ShardPhase::drained;
 }
 
 bool Term::enter() {
   const std::scoped_lock lock{mutex_};
-  if (closed_ || !tenure_.holds()) return false;
+  if (closed_ || !hold_.holds()) return false;
   ++running_;
   return true;
 }
@@ -41,13 +41,13 @@ void Term::leave() {
 
 Result<void> Term::admit() const {
   const std::scoped_lock lock{mutex_};
-  if (tenure_.holds()) return {};
+  if (hold_.holds()) return {};
   return Error{Errc::not_leader, fmt::format("this process no longer holds shard {}", shard_)};
 }
 
 void Term::extend_to(TimePoint until) {
   const std::scoped_lock lock{mutex_};
-  if (tenure_.holds()) tenure_.extend_to(until);
+  if (hold_.holds()) hold_.extend_to(until);
 }
 
 void Term::close() {
@@ -59,15 +59,15 @@ void Term::end() {
   const std::scoped_lock lock{mutex_};
   closed_ = true;
   cancelled_ = true;
-  tenure_.end();
+  hold_.end();
 }
 
-Terms Mandate::terms() const {
+Terms ElectionState::terms() const {
   const std::scoped_lock lock{mutex_};
   return terms_;
 }
 
-ShardStatus Mandate::status() const {
+ShardStatus ElectionState::status() const {
   const std::scoped_lock lock{mutex_};
   ShardStatus status = status_;
   for (const auto& term : terms_) {
@@ -76,7 +76,7 @@ ShardStatus Mandate::status() const {
   return status;
 }
 
-void Mandate::publish(Terms terms) {
+void ElectionState::publish(Terms terms) {
   {
     const std::scoped_lock lock{mutex_};
     terms_ = std::move(terms);
@@ -84,12 +84,12 @@ void Mandate::publish(Terms terms) {
   for (const auto& listener : listeners_) listener();
 }
 
-void Mandate::set_replicas(std::size_t replicas) {
+void ElectionState::set_replicas(std::size_t replicas) {
   const std::scoped_lock lock{mutex_};
   status_.replicas = replicas;
 }
 
-void Mandate::set_problem(std::string problem) {
+void ElectionState::set_problem(std::string problem) {
   const std::scoped_lock lock{mutex_};
   status_.problem = std::move(problem);
 }

@@ -13,16 +13,16 @@ namespace keelson::wire {
 /// The clients of one port. When it runs out of connections or of memory for bodies, room is made
 /// by dropping whichever has kept it waiting longest, so that slow clients cannot shut others out.
 /// One whose request is being handled is never dropped. Any thread may use it.
-class Crowd {
+class ConnectionLimiter {
  public:
   /// One client. It starts out being waited for.
-  class Seat : public boost::intrusive::list_base_hook<> {
+  class Slot : public boost::intrusive::list_base_hook<> {
    public:
     /// The descriptor must outlive the seat. It is shut down if the client is dropped.
-    Seat(Crowd& crowd, int descriptor);
-    Seat(const Seat&) = delete;
-    Seat& operator=(const Seat&) = delete;
-    ~Seat();
+    Slot(ConnectionLimiter& limiter, int descriptor);
+    Slot(const Slot&) = delete;
+    Slot& operator=(const Slot&) = delete;
+    ~Slot();
 
     void start_waiting() { waiting_since_ = std::chrono::steady_clock::now(); }
     void stop_waiting() { waiting_since_ = TimePoint::max(); }
@@ -31,29 +31,29 @@ class Crowd {
     void release_body() { std::ignore = hold(0); }
 
    private:
-    friend class Crowd;
-    Crowd& crowd_;
+    friend class ConnectionLimiter;
+    ConnectionLimiter& limiter_;
     int descriptor_;
     std::atomic<TimePoint> waiting_since_;
     std::atomic<std::size_t> held_bytes_ = 0;
     bool dropped_ = false;
   };
 
-  Crowd(Duration patience, std::size_t max_held_bytes)
+  ConnectionLimiter(Duration patience, std::size_t max_held_bytes)
       : patience_(patience), max_held_bytes_(max_held_bytes) {}
 
   /// Drops the slowest client, if it has run out of time. Says when to try again, if need be.
   Duration make_room();
 
  private:
-  [[nodiscard]] Seat* slowest(std::size_t least_held_bytes);
-  [[nodiscard]] Duration time_left(const Seat& seat) const;
-  void drop(Seat& seat);
+  [[nodiscard]] Slot* slowest(std::size_t least_held_bytes);
+  [[nodiscard]] Duration time_left(const Slot& slot) const;
+  void drop(Slot& slot);
 
   Duration patience_;
   std::size_t max_held_bytes_;
   std::mutex mutex_;
-  boost::intrusive::list<Seat> seats_;
+  boost::intrusive::list<Slot> slots_;
   std::size_t held_bytes_ = 0;
 };
 

@@ -33,9 +33,9 @@ struct EntryRecipe {
 
 /// Turns the server's bytes into cache entries. Scanning is apart from making, so that a relist
 /// pays nothing more for an object that it already has.
-class EntryMaker {
+class EntryBuilder {
  public:
-  explicit EntryMaker(EntryRecipe recipe);
+  explicit EntryBuilder(EntryRecipe recipe);
 
   const Scan& scan_object(Frame frame);
   const Scan& scan_event(Frame frame);

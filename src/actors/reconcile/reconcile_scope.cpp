@@ -1,4 +1,4 @@
-#include "actors/reconcile/run.hpp"
+#include "actors/reconcile/reconcile_scope.hpp"
 
 #include "actors/reconcile/fresh_reads.hpp"
 #include "model/patch/idle_apply.hpp"
@@ -17,8 +17,8 @@ std::size_t request_hash(const Json& wanted) { return std::hash<std::string>{}(t
 
 }  // namespace
 
-Workplace::Workplace(std::string loop_name, Services shared, ControllerOptions settings,
-                     const std::vector<std::shared_ptr<Informer>>& own, Readers reader_bit)
+LoopContext::LoopContext(std::string loop_name, Services shared, ControllerOptions settings,
+                         const std::vector<std::shared_ptr<Informer>>& own, Readers reader_bit)
     : name(std::move(loop_name)),
       services(std::move(shared)),
       options(std::move(settings)),
@@ -35,18 +35,19 @@ Workplace::Workplace(std::string loop_name, Services shared, ControllerOptions s
   });
 }
 
-Result<void> Run::admit() const { return term_ ? term_->admit() : workplace_->services.admit(); }
+Result<void> ReconcileScope::admit() const {
+  return term_ ? term_->admit() : loop_->services.admit();
+}
 
-void Run::record(const Kind& kind, const Key& object, const OwnWrite& write) const {
-  for (const auto& informer : workplace_->services.informers) {
+void ReconcileScope::record(const Kind& kind, const Key& object, const OwnWrite& write) const {
+  for (const auto& informer : loop_->services.informers) {
     if (!informer->kind().same_objects(kind) || informer->partition_of(object.ns) == nullptr)
       continue;
-    workplace_->ledger.record(key_, *informer,
-                              {.object = object, .write = write, .when = workplace_->now()});
+    loop_->writes.record(key_, *informer, {.object = object, .write = write, .when = loop_->now()});
   }
 }
 
-void Run::record_removals(const Target& target, std::string_view reply) const {
+void ReconcileScope::record_removals(const Target& target, std::string_view reply) const {
   ListFramer framer;
   JsonPicker picker{{"/metadata/name", "/metadata/uid"}};
   std::string scratch;
@@ -60,13 +61,13 @@ void Run::record_removals(const Target& target, std::string_view reply) const {
   if (!framer.finish()) record(target.resource->kind, target.key, {});
 }
 
-void Run::wrote(const Target& target, WriteKind kind, const Result<std::string>& reply) {
+void ReconcileScope::wrote(const Target& target, WriteKind kind, const Result<std::string>& reply) {
   const Kind& written = target.resource->kind;
   const auto watches_it = [&](const auto& informer) {
     return informer->kind().same_objects(written);
   };
-  if (!workplace_->options.read_own_writes ||
-      std::ranges::none_of(workplace_->services.informers, watches_it))
+  if (!loop_->options.read_own_writes ||
+      std::ranges::none_of(loop_->services.informers, watches_it))
     return;
   if (!reply) {
     if (outcome_is_unknown(reply.error())) record(written, target.key, {});
@@ -80,9 +81,9 @@ void Run::wrote(const Target& target, WriteKind kind, const Result<std::string>&
          after_change(*reply));
 }
 
-std::vector<Informer*> Run::holders_of(const Target& target) const {
+std::vector<Informer*> ReconcileScope::holders_of(const Target& target) const {
   std::vector<Informer*> holders;
-  for (const auto& informer : workplace_->services.informers) {
+  for (const auto& informer : loop_->services.informers) {
     if (!informer->kind().same_objects(target.resource->kind) || informer->watch().metadata_only)
       continue;
     const Ref<Resource> served = informer->resource();
@@ -94,7 +95,7 @@ std::vector<Informer*> Run::holders_of(const Target& target) const {
   return holders;
 }
 
-Ref<Entry> Run::cached_at(const Target& target, std::string_view version) {
+Ref<Entry> ReconcileScope::cached_at(const Target& target, std::string_view version) {
   for (const Informer* informer : holders_of(target)) {
     Ref<Entry> entry = informer->table().find(target.key.ns, target.key.name);
     if (entry && entry->readable() && entry->resource_version() == version) return entry;
@@ -102,9 +103,10 @@ Ref<Entry> Run::cached_at(const Target& target, std::string_view version) {
   return nullptr;
 }
 
-Task<std::optional<std::string>> Run::idle_apply(const Target* target, const Json* wanted,
-                                                 std::string field_manager) {
-  if (!workplace_->options.skip_idle_applies || target->key.name.empty()) co_return std::nullopt;
+Task<std::optional<std::string>> ReconcileScope::idle_apply(const Target* target,
+                                                            const Json* wanted,
+                                                            std::string field_manager) {
+  if (!loop_->options.skip_idle_applies || target->key.name.empty()) co_return std::nullopt;
   for (Informer* informer : holders_of(*target)) {
     // A watch that is down cannot tell of drift.
     if (!informer->synced().is_open() || informer->failure()) continue;
@@ -112,8 +114,8 @@ Task<std::optional<std::string>> Run::idle_apply(const Target* target, const Jso
     if (!entry || !*entry) continue;
     auto text = (*entry)->json();
     if (!text) continue;
-    if (workplace_->ledger.repeats_apply(*informer, **entry, apply_slot(*target, field_manager),
-                                         request_hash(*wanted))) {
+    if (loop_->writes.repeats_apply(*informer, **entry, apply_slot(*target, field_manager),
+                                    request_hash(*wanted))) {
       co_return std::move(*text);
     }
     auto live = parse_json(*text);
@@ -127,12 +129,12 @@ Task<std::optional<std::string>> Run::idle_apply(const Target* target, const Jso
   co_return std::nullopt;
 }
 
-void Run::applied(const Target& target, const Json& wanted, std::string_view field_manager,
-                  std::string_view reply) {
-  if (!workplace_->options.skip_idle_applies) return;
+void ReconcileScope::applied(const Target& target, const Json& wanted,
+                             std::string_view field_manager, std::string_view reply) {
+  if (!loop_->options.skip_idle_applies) return;
   for (const Informer* informer : holders_of(target)) {
     OwnWrite write = after_change(reply);
-    workplace_->ledger.remember_apply(
+    loop_->writes.remember_apply(
         *informer, target.key, apply_slot(target, field_manager),
         {request_hash(wanted), std::move(write.uid), std::move(write.version)});
   }

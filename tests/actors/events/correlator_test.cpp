@@ -1,10 +1,10 @@
-#include "actors/events/event_ledger.hpp"
+#include "actors/events/event_correlator.hpp"
 #include "support/check.hpp"
 
 namespace keelson::test::event_ledger {
 using namespace std::chrono_literals;
+using detail::EventCorrelator;
 using detail::EventDelivery;
-using detail::EventLedger;
 
 EventReport about(std::string name, std::string reason = "Failed") {
   return {.regarding = {Kind{"v1", "Pod"}, {"web", std::move(name)}, "uid-1"},
@@ -13,17 +13,17 @@ EventReport about(std::string name, std::string reason = "Failed") {
 }
 
 struct Books {
-  EventLedger ledger{"host_1"};
+  EventCorrelator correlator{"host_1"};
   TimePoint now = TimePoint{} + 1h;
 
   bool record(const EventReport& report) {
-    return ledger.record("signer", report, now,
-                         WallTime{std::chrono::floor<std::chrono::seconds>(now - TimePoint{})});
+    return correlator.record("signer", report, now,
+                             WallTime{std::chrono::floor<std::chrono::seconds>(now - TimePoint{})});
   }
   std::vector<EventDelivery> deliver_all() {
     std::vector<EventDelivery> written;
-    while (const auto delivery = ledger.due(now)) {
-      ledger.delivered(written.emplace_back(*delivery), now);
+    while (const auto delivery = correlator.due(now)) {
+      correlator.delivered(written.emplace_back(*delivery), now);
     }
     return written;
   }
@@ -46,10 +46,10 @@ TEST_CASE_METHOD(Books, "repeats become a series that is written now and then", 
 
   SECTION("once it goes quiet, after which a repeat starts a new Event") {
     record(about("a"));
-    CHECK(ledger.next_due() == now + 6min);
+    CHECK(correlator.next_due() == now + 6min);
     now += 6min;
     CHECK(deliver_all().at(0).count == 3);
-    CHECK_FALSE(ledger.next_due());
+    CHECK_FALSE(correlator.next_due());
     record(about("a"));
     CHECK(deliver_all().at(0).event.key() != first.event.key());
   }
@@ -79,9 +79,9 @@ TEST_CASE_METHOD(Books, "only the note may differ within a series", "[events]") 
 
 TEST_CASE_METHOD(Books, "a repeat during a write is not lost", "[events]") {
   record(about("a"));
-  const auto writing = ledger.due(now).value();
+  const auto writing = correlator.due(now).value();
   record(about("a"));
-  ledger.delivered(writing, now);
+  correlator.delivered(writing, now);
   CHECK(deliver_all().at(0).count == 2);
 }
 
@@ -111,13 +111,13 @@ TEST_CASE_METHOD(Books, "a full queue drops, and the stalest series is forgotten
 TEST_CASE_METHOD(Books, "a write is tried twelve times, and repeats do not hurry it", "[events]") {
   record(about("a"));
   int attempts = 1;
-  for (; ledger.retry_later(ledger.due(now).value(), now); ++attempts) {
+  for (; correlator.retry_later(correlator.due(now).value(), now); ++attempts) {
     record(about("a"));
-    CHECK(ledger.next_due() == now + 10s);
+    CHECK(correlator.next_due() == now + 10s);
     now += 10s;
   }
   CHECK(attempts == 12);
-  CHECK_FALSE(ledger.next_due());
+  CHECK_FALSE(correlator.next_due());
 }
 
 }  // namespace keelson::test::event_ledger

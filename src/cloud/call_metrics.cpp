@@ -1,4 +1,4 @@
-#include "cloud/tally.hpp"
+#include "cloud/call_metrics.hpp"
 
 #include <map>
 #include <mutex>
@@ -6,7 +6,7 @@
 
 namespace keelson::cloud {
 
-struct Tally::State {
+struct CallMetrics::State {
   struct Series {
     Counter count;
     Histogram seconds;
@@ -20,7 +20,8 @@ struct Tally::State {
   std::map<std::pair<std::string_view, std::string_view>, Series> series;
 };
 
-Tally::Tally(Metrics metrics, std::string counter, std::string histogram, std::string subject)
+CallMetrics::CallMetrics(Metrics metrics, std::string counter, std::string histogram,
+                         std::string subject)
     : state_(std::make_shared<State>()) {
   state_->metrics = std::move(metrics);
   state_->counter = std::move(counter);
@@ -28,28 +29,28 @@ Tally::Tally(Metrics metrics, std::string counter, std::string histogram, std::s
   state_->subject = std::move(subject);
 }
 
-Tally Tally::of_approvals(Metrics metrics, MetricNames names) {
+CallMetrics CallMetrics::of_approvals(Metrics metrics, MetricNames names) {
   const bool original = names == MetricNames::original;
   return {std::move(metrics), original ? "csr_approval_count" : "keelson_csr_approvals_total",
           original ? "csr_approval_latencies" : "keelson_csr_approval_seconds",
           "decisions on node certificate requests"};
 }
 
-Tally Tally::of_signings(Metrics metrics, MetricNames names) {
+CallMetrics CallMetrics::of_signings(Metrics metrics, MetricNames names) {
   const bool original = names == MetricNames::original;
   return {std::move(metrics), original ? "csr_signing_count" : "keelson_csr_signings_total",
           original ? "csr_signing_latencies" : "keelson_csr_signing_seconds",
           "attempts to sign a certificate request"};
 }
 
-Tally Tally::of_calls(Metrics metrics, MetricNames names) {
+CallMetrics CallMetrics::of_calls(Metrics metrics, MetricNames names) {
   const bool original = names == MetricNames::original;
   return {std::move(metrics), original ? "outbound_rpc_count" : "keelson_outbound_calls_total",
           original ? "outbound_rpc_latency" : "keelson_outbound_call_seconds",
           "calls to Kubernetes and Google Cloud"};
 }
 
-void Tally::record(std::string_view kind, std::string_view status, TimePoint started) const {
+void CallMetrics::record(std::string_view kind, std::string_view status, TimePoint started) const {
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
   const std::scoped_lock lock{state_->mutex};
   const auto [place, fresh] = state_->series.try_emplace({kind, status});

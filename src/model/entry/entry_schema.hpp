@@ -5,7 +5,7 @@
 namespace keelson::detail {
 
 /// What the entries of one watch share, and need in order to be read.
-struct Codebook {
+struct EntrySchema {
   std::vector<std::string> pointers;
   std::string dictionary;  ///< Sample objects that LZ4 refers back to.
 };

@@ -1,6 +1,6 @@
 #pragma once
 #include <keelson/client.hpp>
-#include "actors/election/tenure.hpp"
+#include "actors/election/election_state.hpp"
 
 #include <set>
 
@@ -8,11 +8,11 @@ namespace keelson::detail {
 
 /// Takes this replica's part of the shards, keeps it and gives it up: the I/O around a `ShardPlan`.
 /// Each round lists the election's Leases, and makes the moves that the plan then asks for.
-class ShardKeeper {
+class ShardElector {
  public:
   struct Setup {
     ElectionOptions election;  ///< With its names filled in.
-    std::shared_ptr<Mandate> mandate;
+    std::shared_ptr<ElectionState> election_state;
     /// How long reconciles may hold up a shard's handover before they are cancelled.
     Duration grace_period{};
     /// Whether the caches are fit to work from. The replica takes no seat until they are.
@@ -21,7 +21,7 @@ class ShardKeeper {
     Gate nudge;
   };
 
-  ShardKeeper(const Client& client, Setup setup);
+  ShardElector(const Client& client, Setup setup);
 
   /// Returns after `leave`. If it is cancelled, its Leases are left to expire.
   [[nodiscard]] Task<Result<void>> run();
@@ -50,7 +50,7 @@ class ShardKeeper {
   void drop(std::size_t shard);
   void publish();
   void complain(const Error& error);
-  [[nodiscard]] std::vector<Grip> grips() const;
+  [[nodiscard]] std::vector<ShardPhase> phases() const;
   /// When a term next needs looking at.
   [[nodiscard]] TimePoint next_deadline() const;
 

@@ -8,9 +8,9 @@ namespace keelson::bench {
 
 /// Keeps account of which Pods have reached their final state, and how late each event was handled.
 /// It takes its memory up front, so that none is counted as what a list added.
-class Ledger {
+class LatencyRecorder {
  public:
-  explicit Ledger(std::size_t pods) : accounts_(pods), unsettled_(pods), expected_(pods) {}
+  explicit LatencyRecorder(std::size_t pods) : accounts_(pods), unsettled_(pods), expected_(pods) {}
 
   /// The first phase: revision 0 of every Pod, all due at `start`.
   void expect_list(TimePoint start);

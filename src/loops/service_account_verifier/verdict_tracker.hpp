@@ -11,10 +11,10 @@ using workload_identity::Grants;
 using workload_identity::Verdict;
 
 /// Turns the authorizer's answers into verdicts.
-class Ledger {
+class VerdictTracker {
  public:
   /// `published` is what the last process left in the ConfigMap.
-  explicit Ledger(Grants published) : inherited_(std::move(published)) {}
+  explicit VerdictTracker(Grants published) : inherited_(std::move(published)) {}
 
   /// The verdict to announce, if this changes anything. When the call failed, an earlier verdict on
   /// the same claim stands; on an account's first attempt, so does an inherited grant.

@@ -1,8 +1,8 @@
 #pragma once
 #include <keelson/controller.hpp>
-#include "actors/election/tenure.hpp"
+#include "actors/election/election_state.hpp"
 #include "actors/reconcile/offload_pool.hpp"
-#include "actors/reconcile/write_ledger.hpp"
+#include "actors/reconcile/pending_writes.hpp"
 #include "net/client/client_core.hpp"
 
 #include <functional>
@@ -18,22 +18,22 @@ struct Services {
   std::vector<std::shared_ptr<Informer>> informers;
   /// Those that no controller declared, so that any may be reading them.
   std::vector<std::shared_ptr<Informer>> undeclared;
-  std::shared_ptr<Mandate> mandate;  ///< Null without an election.
+  std::shared_ptr<ElectionState> election_state;  ///< Null without an election.
   /// Whether a write that belongs to no shard may start at this instant.
   std::function<Result<void>()> admit;
 };
 
 /// What all the runs of one controller, or one task, share.
-struct Workplace {
+struct LoopContext {
   /// `own` are the watches that answer first where a kind has several.
-  Workplace(std::string loop_name, Services shared, ControllerOptions settings,
-            const std::vector<std::shared_ptr<Informer>>& own = {}, Readers reader_bit = 0);
+  LoopContext(std::string loop_name, Services shared, ControllerOptions settings,
+              const std::vector<std::shared_ptr<Informer>>& own = {}, Readers reader_bit = 0);
 
   std::string name;
   Services services;  ///< Its client is this workplace's own.
   ControllerOptions options;
   Readers reader;
-  WriteLedger ledger;
+  PendingWrites writes;
 
   [[nodiscard]] const ClientCore& client() const { return *ClientAccess::core(services.client); }
   [[nodiscard]] const Logger& log() const { return client().options.log; }
@@ -41,17 +41,14 @@ struct Workplace {
 };
 
 /// One reconcile of one key: the state behind a `Context`, and the scope of its writes.
-class Run final : public WriteScope {
+class ReconcileScope final : public WriteScope {
  public:
   /// `term` is that of the key's shard, if its controller's keys are shared out.
-  Run(std::shared_ptr<Workplace> workplace, Key key, unsigned failures,
-      std::shared_ptr<const Term> term = nullptr)
-      : workplace_(std::move(workplace)),
-        key_(std::move(key)),
-        failures_(failures),
-        term_(std::move(term)) {}
+  ReconcileScope(std::shared_ptr<LoopContext> loop, Key key, unsigned failures,
+                 std::shared_ptr<const Term> term = nullptr)
+      : loop_(std::move(loop)), key_(std::move(key)), failures_(failures), term_(std::move(term)) {}
 
-  [[nodiscard]] Workplace& workplace() const { return *workplace_; }
+  [[nodiscard]] LoopContext& loop() const { return *loop_; }
   [[nodiscard]] const Key& key() const { return key_; }
   [[nodiscard]] unsigned failures() const { return failures_; }
 
@@ -69,14 +66,16 @@ class Run final : public WriteScope {
   /// The watches that would hold this very object whole.
   [[nodiscard]] std::vector<Informer*> holders_of(const Target& target) const;
 
-  std::shared_ptr<Workplace> workplace_;
+  std::shared_ptr<LoopContext> loop_;
   Key key_;
   unsigned failures_;
   std::shared_ptr<const Term> term_;
 };
 
 struct ContextAccess {
-  [[nodiscard]] static Context context(std::shared_ptr<Run> run) { return Context{std::move(run)}; }
+  [[nodiscard]] static Context context(std::shared_ptr<ReconcileScope> run) {
+    return Context{std::move(run)};
+  }
 };
 
 }  // namespace keelson::detail

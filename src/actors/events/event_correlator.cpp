@@ -1,4 +1,4 @@
-#include "actors/events/event_ledger.hpp"
+#include "actors/events/event_correlator.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,8 @@
 
 namespace keelson::detail {
 
-bool EventLedger::record(const std::string& reporter, const EventReport& report, TimePoint now,
-                         WallTime wall) {
+bool EventCorrelator::record(const std::string& reporter, const EventReport& report, TimePoint now,
+                             WallTime wall) {
   const ObjectRef& subject = report.regarding;
   const std::string source =
       fmt::format("{}\n{}\n{}\n{}", reporter, subject.kind.text(), subject.key.text(), subject.uid);
@@ -36,7 +36,7 @@ bool EventLedger::record(const std::string& reporter, const EventReport& report,
   return true;
 }
 
-void EventLedger::repeat(Entry entry, TimePoint now, WallTime wall) {
+void EventCorrelator::repeat(Entry entry, TimePoint now, WallTime wall) {
   Series& series = entry->second;
   if (series.count < std::numeric_limits<std::int32_t>::max()) ++series.count;
   by_last_seen_.erase({series.last_seen, entry->first});
@@ -47,7 +47,7 @@ void EventLedger::repeat(Entry entry, TimePoint now, WallTime wall) {
   if (!waiting_its_turn) plan(entry, now);
 }
 
-bool EventLedger::admit(const std::string& source, TimePoint now) {
+bool EventCorrelator::admit(const std::string& source, TimePoint now) {
   // Forgetting every allowance at once errs towards delivering.
   if (refilled_.size() >= most_remembered && !refilled_.contains(source)) refilled_.clear();
   TimePoint& refilled = refilled_.try_emplace(source, now).first->second;
@@ -57,7 +57,7 @@ bool EventLedger::admit(const std::string& source, TimePoint now) {
   return true;
 }
 
-void EventLedger::make_room() {
+void EventCorrelator::make_room() {
   static_assert(most_queued < most_remembered, "some remembered series must have been written");
   if (series_.size() < most_remembered) return;
   const auto stalest = std::ranges::find_if(by_last_seen_, [this](const auto& seen) {
@@ -67,7 +67,7 @@ void EventLedger::make_room() {
 }
 
 /// An Event and its first repeat are written at once, and later counts now and then.
-void EventLedger::plan(Entry entry, TimePoint now) {
+void EventCorrelator::plan(Entry entry, TimePoint now) {
   const Series& series = entry->second;
   if (series.written_count == series.count) {
     set_due(entry, std::nullopt);
@@ -78,24 +78,24 @@ void EventLedger::plan(Entry entry, TimePoint now) {
   }
 }
 
-void EventLedger::set_due(Entry entry, std::optional<TimePoint> when) {
+void EventCorrelator::set_due(Entry entry, std::optional<TimePoint> when) {
   if (const auto old = std::exchange(entry->second.due, when)) by_due_.erase({*old, entry->first});
   if (when) by_due_.emplace(*when, entry->first);
 }
 
-void EventLedger::forget(Entry entry) {
+void EventCorrelator::forget(Entry entry) {
   set_due(entry, std::nullopt);
   by_last_seen_.erase({entry->second.last_seen, entry->first});
   if (entry->second.written_count == 0) --queued_;
   series_.erase(entry);
 }
 
-std::optional<TimePoint> EventLedger::next_due() const {
+std::optional<TimePoint> EventCorrelator::next_due() const {
   if (by_due_.empty()) return std::nullopt;
   return by_due_.begin()->first;
 }
 
-std::optional<EventDelivery> EventLedger::due(TimePoint now) const {
+std::optional<EventDelivery> EventCorrelator::due(TimePoint now) const {
   if (by_due_.empty() || by_due_.begin()->first > now) return std::nullopt;
   const auto& [id, series] = *series_.find(by_due_.begin()->second);
   EventDelivery delivery{id, series.event, series.count, series.written_count > 0};
@@ -106,7 +106,7 @@ std::optional<EventDelivery> EventLedger::due(TimePoint now) const {
   return delivery;
 }
 
-void EventLedger::delivered(const EventDelivery& delivery, TimePoint now) {
+void EventCorrelator::delivered(const EventDelivery& delivery, TimePoint now) {
   const auto entry = series_.find(delivery.series);
   // It may have been pushed out while it was being written, and even begun again.
   if (entry == series_.end() || entry->second.event.key() != delivery.event.key()) return;
@@ -118,7 +118,7 @@ void EventLedger::delivered(const EventDelivery& delivery, TimePoint now) {
   plan(entry, now);
 }
 
-bool EventLedger::retry_later(const EventDelivery& delivery, TimePoint now) {
+bool EventCorrelator::retry_later(const EventDelivery& delivery, TimePoint now) {
   const auto entry = series_.find(delivery.series);
   if (entry == series_.end()) return false;
   if (++entry->second.attempts >= most_attempts) {
@@ -129,7 +129,7 @@ bool EventLedger::retry_later(const EventDelivery& delivery, TimePoint now) {
   return true;
 }
 
-void EventLedger::abandon(const EventDelivery& delivery) {
+void EventCorrelator::abandon(const EventDelivery& delivery) {
   if (const auto entry = series_.find(delivery.series); entry != series_.end()) forget(entry);
 }
 

@@ -19,7 +19,7 @@ struct EventDelivery {
 };
 
 /// Decides which Events to write and when. It does no I/O and reads no clock.
-class EventLedger {
+class EventCorrelator {
  public:
   static constexpr std::size_t most_queued = 1000;
   static constexpr std::size_t most_remembered = 4096;
@@ -32,7 +32,7 @@ class EventLedger {
   static constexpr int burst = 25;
   static constexpr Duration refill_period = std::chrono::minutes{5};
 
-  explicit EventLedger(std::string instance) : instance_(std::move(instance)) {}
+  explicit EventCorrelator(std::string instance) : instance_(std::move(instance)) {}
 
   /// False if it was dropped.
   bool record(const std::string& reporter, const EventReport& report, TimePoint now, WallTime wall);

@@ -1,8 +1,8 @@
-#include "loops/service_account_verifier/ledger.hpp"
+#include "loops/service_account_verifier/verdict_tracker.hpp"
 
 namespace keelson::loops::verifier {
 
-std::optional<Verdict> Ledger::answered(const Claim& claim, const Result<bool>& permitted) {
+std::optional<Verdict> VerdictTracker::answered(const Claim& claim, const Result<bool>& permitted) {
   const auto inherited = inherited_.extract(claim.account);
   if (!permitted && announced_.find(claim) != nullptr) return std::nullopt;
   const bool was_published = !inherited.empty() && inherited.mapped() == claim.email;

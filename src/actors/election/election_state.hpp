@@ -14,9 +14,9 @@
 namespace keelson::detail {
 
 /// Until when this process is sure that it holds a Lease.
-class Tenure {
+class LeaseHold {
  public:
-  explicit Tenure(std::shared_ptr<Clock> clock) : clock_(std::move(clock)) {}
+  explicit LeaseHold(std::shared_ptr<Clock> clock) : clock_(std::move(clock)) {}
   void extend_to(TimePoint until);
   void end() { until_ = TimePoint::min(); }
   [[nodiscard]] TimePoint until() const { return until_; }
@@ -40,9 +40,9 @@ class Term {
   Term(std::size_t shard, std::shared_ptr<Clock> clock, TimePoint until, Gate on_drained);
 
   [[nodiscard]] std::size_t shard() const { return shard_; }
-  [[nodiscard]] Moment began() const { return tenure_.began(); }
-  [[nodiscard]] TimePoint until() const { return tenure_.until(); }
-  [[nodiscard]] Grip grip() const;
+  [[nodiscard]] Moment began() const { return hold_.began(); }
+  [[nodiscard]] TimePoint until() const { return hold_.until(); }
+  [[nodiscard]] ShardPhase phase() const;
 
   /// Whether a reconcile may start. If so it counts as running until `leave`.
   [[nodiscard]] bool enter();
@@ -64,7 +64,7 @@ class Term {
   std::size_t shard_;
   Gate on_drained_;
   mutable std::mutex mutex_;
-  Tenure tenure_;
+  LeaseHold hold_;
   std::size_t running_ = 0;
   bool closed_ = false;
   std::atomic<bool> cancelled_ = false;
@@ -74,14 +74,14 @@ class Term {
 using Terms = std::vector<std::shared_ptr<Term>>;
 
 /// All that a replica has won in its election.
-class Mandate {
+class ElectionState {
  public:
-  Mandate(std::size_t shards, const std::shared_ptr<Clock>& clock)
+  ElectionState(std::size_t shards, const std::shared_ptr<Clock>& clock)
       : leader(clock), member(clock), status_{.count = shards} {}
 
-  Tenure leader;
+  LeaseHold leader;
   /// While its number of shards is known to be in force.
-  Tenure member;
+  LeaseHold member;
   Gate elected;  ///< Opens when it first leads.
   Gate tried;    ///< Opens after its first try for the leader's Lease.
 

@@ -10,7 +10,7 @@
 namespace keelson::detail {
 
 /// The writes of one controller's keys that a cache may not show yet. Any thread may use it.
-class WriteLedger {
+class PendingWrites {
  public:
   struct Pending {
     /// With no name, the write may have touched any object in the namespace.

@@ -15,11 +15,12 @@ enum class MetricNames : std::uint8_t { conventional, original };
 
 /// A counter and a histogram of seconds, both labelled `kind` and `status`. It is a cheap shared
 /// handle that any thread may use.
-class Tally {
+class CallMetrics {
  public:
-  [[nodiscard]] static Tally of_approvals(Metrics metrics, MetricNames names);
-  [[nodiscard]] static Tally of_signings(Metrics metrics, MetricNames names);
-  [[nodiscard]] static Tally of_calls(Metrics metrics, MetricNames names = MetricNames::original);
+  [[nodiscard]] static CallMetrics of_approvals(Metrics metrics, MetricNames names);
+  [[nodiscard]] static CallMetrics of_signings(Metrics metrics, MetricNames names);
+  [[nodiscard]] static CallMetrics of_calls(Metrics metrics,
+                                            MetricNames names = MetricNames::original);
 
   /// Counts work that began at `started` on the steady clock. The labels must be literals.
   void record(std::string_view kind, std::string_view status, TimePoint started) const;
@@ -33,7 +34,7 @@ class Tally {
 
  private:
   struct State;
-  Tally(Metrics metrics, std::string counter, std::string histogram, std::string subject);
+  CallMetrics(Metrics metrics, std::string counter, std::string histogram, std::string subject);
   std::shared_ptr<State> state_;
 };
 

@@ -1,12 +1,12 @@
-#include "bench/scenarios/ledger.hpp"
+#include "bench/scenarios/latency_recorder.hpp"
 
 #include <algorithm>
 
 namespace keelson::bench {
 
-void Ledger::expect_list(TimePoint start) { schedule_ = Schedule{}.starting(start); }
+void LatencyRecorder::expect_list(TimePoint start) { schedule_ = Schedule{}.starting(start); }
 
-void Ledger::expect(const Schedule& schedule) {
+void LatencyRecorder::expect(const Schedule& schedule) {
   schedule_ = schedule;
   expected_ = schedule.events;
   delays_ = {};
@@ -17,7 +17,7 @@ void Ledger::expect(const Schedule& schedule) {
   }
 }
 
-void Ledger::handled(std::size_t pod, std::uint32_t revision, TimePoint at) {
+void LatencyRecorder::handled(std::size_t pod, std::uint32_t revision, TimePoint at) {
   Account& account = accounts_.at(pod);
   const auto oldest = std::max<std::uint64_t>(schedule_.first, account.first_unhandled);
   if (revision < oldest) return;
@@ -27,7 +27,7 @@ void Ledger::handled(std::size_t pod, std::uint32_t revision, TimePoint at) {
   }
 }
 
-void Ledger::settled(std::size_t pod, std::uint32_t revision) {
+void LatencyRecorder::settled(std::size_t pod, std::uint32_t revision) {
   Account& account = accounts_.at(pod);
   if (revision == account.last && !std::exchange(account.settled, true)) --unsettled_;
 }

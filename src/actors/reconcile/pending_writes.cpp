@@ -1,4 +1,4 @@
-#include "actors/reconcile/write_ledger.hpp"
+#include "actors/reconcile/pending_writes.hpp"
 
 #include "model/object/resource_version.hpp"
 
@@ -14,11 +14,11 @@ constexpr Duration apply_sweep_interval = 1min;
 /// A healthy watch shows any write well within this time, if it is ever going to.
 constexpr Duration longest_doubt = 2min;
 
-Ref<Entry> held_for(const WriteLedger::Pending& pending, const Informer& informer) {
+Ref<Entry> held_for(const PendingWrites::Pending& pending, const Informer& informer) {
   return informer.table().find(pending.object.ns, pending.object.name);
 }
 
-bool can_forget(const WriteLedger::Pending& pending, const Informer& informer, TimePoint now) {
+bool can_forget(const PendingWrites::Pending& pending, const Informer& informer, TimePoint now) {
   if (now - pending.when > longest_doubt && pending.write.fate != OwnWrite::Fate::stored) {
     return !informer.failure();
   }
@@ -31,7 +31,7 @@ bool can_forget(const WriteLedger::Pending& pending, const Informer& informer, T
 }
 
 /// Whether the cache has passed a write, and holds something else. `entry` is what it holds.
-bool is_overtaken(const WriteLedger::Pending& pending, const Informer& informer,
+bool is_overtaken(const PendingWrites::Pending& pending, const Informer& informer,
                   const Entry* entry) {
   return pending.write.fate == OwnWrite::Fate::stored && pending.shown_in(informer, entry) &&
          (entry == nullptr || entry->resource_version() != pending.write.version);
@@ -39,12 +39,12 @@ bool is_overtaken(const WriteLedger::Pending& pending, const Informer& informer,
 
 }  // namespace
 
-bool WriteLedger::Pending::shown_in(const Informer& informer, const Entry* entry) const {
+bool PendingWrites::Pending::shown_in(const Informer& informer, const Entry* entry) const {
   const Partition* partition = informer.partition_of(object.ns);
   return write.shown_by(entry, partition == nullptr ? 0 : partition->version.load());
 }
 
-void WriteLedger::record(const Key& writer, const Informer& informer, Pending pending) {
+void PendingWrites::record(const Key& writer, const Informer& informer, Pending pending) {
   const std::scoped_lock lock{mutex_};
   sweep_locked(pending.when);
   Pending& slot = writes_[writer][{&informer, pending.object}];
@@ -62,13 +62,14 @@ void WriteLedger::record(const Key& writer, const Informer& informer, Pending pe
   }
 }
 
-bool WriteLedger::has_writes(const Key& writer) const {
+bool PendingWrites::has_writes(const Key& writer) const {
   const std::scoped_lock lock{mutex_};
   return !writes_.empty() && writes_.contains(writer);
 }
 
-std::vector<WriteLedger::Pending> WriteLedger::pending(const Key& writer, const Informer& informer,
-                                                       const Key& where) const {
+std::vector<PendingWrites::Pending> PendingWrites::pending(const Key& writer,
+                                                           const Informer& informer,
+                                                           const Key& where) const {
   std::vector<Pending> found;
   const std::scoped_lock lock{mutex_};
   const auto own = writes_.find(writer);
@@ -87,27 +88,27 @@ std::vector<WriteLedger::Pending> WriteLedger::pending(const Key& writer, const 
   return found;
 }
 
-void WriteLedger::remember_apply(const Informer& informer, const Key& object,
-                                 const std::string& slot, Applied applied) {
+void PendingWrites::remember_apply(const Informer& informer, const Key& object,
+                                   const std::string& slot, Applied applied) {
   const std::scoped_lock lock{mutex_};
   applies_[{{&informer, object}, slot}] = std::move(applied);
 }
 
-bool WriteLedger::repeats_apply(const Informer& informer, const Entry& live,
-                                const std::string& slot, std::size_t request_hash) const {
+bool PendingWrites::repeats_apply(const Informer& informer, const Entry& live,
+                                  const std::string& slot, std::size_t request_hash) const {
   const std::scoped_lock lock{mutex_};
   const auto found = applies_.find({{&informer, live.key()}, slot});
   return found != applies_.end() && found->second.request_hash == request_hash &&
          found->second.uid == live.uid() && found->second.version == live.resource_version();
 }
 
-void WriteLedger::sweep(TimePoint now) {
+void PendingWrites::sweep(TimePoint now) {
   const std::scoped_lock lock{mutex_};
   sweep_locked(now);
 }
 
-bool WriteLedger::wrote_within(const Key& writer, const Informer& informer,
-                               const Change& change) const {
+bool PendingWrites::wrote_within(const Key& writer, const Informer& informer,
+                                 const Change& change) const {
   if (!change.before || !change.after) return false;
   return std::ranges::any_of(pending(writer, informer, change.after->key()), [&](const auto& one) {
     return version_precedes(change.before->resource_version(), one.write.version) &&
@@ -115,12 +116,12 @@ bool WriteLedger::wrote_within(const Key& writer, const Informer& informer,
   });
 }
 
-std::set<Key> WriteLedger::take_overtaken() {
+std::set<Key> PendingWrites::take_overtaken() {
   const std::scoped_lock lock{mutex_};
   return std::exchange(overtaken_, {});
 }
 
-void WriteLedger::sweep_locked(TimePoint now) {
+void PendingWrites::sweep_locked(TimePoint now) {
   if (now < next_sweep_) return;
   next_sweep_ = now + sweep_interval;
   for (auto writer = writes_.begin(); writer != writes_.end();) {

@@ -1,4 +1,4 @@
-#include "actors/election/shard_keeper.hpp"
+#include "actors/election/shard_elector.hpp"
 
 #include "actors/election/lease_io.hpp"
 #include "net/client/client_core.hpp"
@@ -12,7 +12,7 @@
 namespace keelson::detail {
 namespace {
 
-constexpr std::size_t keeper_connections = 4;
+constexpr std::size_t shard_connections = 4;
 
 ListOptions leases_of(const ElectionOptions& election) {
   return {.ns = election.ns,
@@ -28,9 +28,9 @@ Task<Result<void>> remove_unchanged(Client client, Lease lease) {
 
 }  // namespace
 
-ShardKeeper::ShardKeeper(const Client& client, Setup setup)
+ShardElector::ShardElector(const Client& client, Setup setup)
     : setup_(std::move(setup)),
-      client_(lease_client(client, setup_.election, keeper_connections)),
+      client_(lease_client(client, setup_.election, shard_connections)),
       clock_(ClientAccess::core(client_)->options.clock),
       log_(ClientAccess::core(client_)->options.log),
       plan_(setup_.election),
@@ -47,18 +47,18 @@ ShardKeeper::ShardKeeper(const Client& client, Setup setup)
   }
 }
 
-void ShardKeeper::leave() {
+void ShardElector::leave() {
   leaving_ = true;
   setup_.nudge.open();
 }
 
-void ShardKeeper::leave_now() {
+void ShardElector::leave_now() {
   leaving_ = true;
   hurried_ = true;
   setup_.nudge.open();
 }
 
-Task<Result<void>> ShardKeeper::run() {
+Task<Result<void>> ShardElector::run() {
   Watch which{.namespaces = {setup_.election.ns}, .labels = leases_of(setup_.election).labels};
   Predicate news = field_changed("/spec/holderIdentity") || field_changed("/metadata/annotations");
   auto outcome =
@@ -68,11 +68,12 @@ Task<Result<void>> ShardKeeper::run() {
   co_return outcome;
 }
 
-Task<Result<void>> ShardKeeper::keep() {
+Task<Result<void>> ShardElector::keep() {
   for (TimePoint next_renewal = TimePoint::min();;) {
     const bool leaving = leaving_;
     review_terms();
-    const bool last = leaving && (hurried_ || std::ranges::count(grips(), Grip::draining) == 0);
+    const bool last =
+        leaving && (hurried_ || std::ranges::count(phases(), ShardPhase::draining) == 0);
     const TimePoint now = clock_->now();
     const bool renewal_due = now >= next_renewal;
     if (renewal_due) {
@@ -90,7 +91,7 @@ Task<Result<void>> ShardKeeper::keep() {
   }
 }
 
-Task<Result<void>> ShardKeeper::round(bool renewal_due) {
+Task<Result<void>> ShardElector::round(bool renewal_due) {
   // Terms count from before the list. Other replicas count from no earlier: for a shard from when
   // they see its renewal, and for another number of shards from when they write that it changes.
   const TimePoint asked = clock_->now();
@@ -98,16 +99,18 @@ Task<Result<void>> ShardKeeper::round(bool renewal_due) {
   if (!leases) co_return leases.error();
   const TimePoint now = clock_->now();
   plan_.observe(*leases, now);
-  if (plan_.in_force()) setup_.mandate->member.extend_to(asked + setup_.election.renew_deadline);
+  if (plan_.in_force())
+    setup_.election_state->member.extend_to(asked + setup_.election.renew_deadline);
   const std::size_t replicas = plan_.in_force() ? plan_.replicas(now).size() : 0;
-  setup_.mandate->set_replicas(replicas);
+  setup_.election_state->set_replicas(replicas);
   replicas_.set(static_cast<double>(replicas));
 
   warm_ = warm_ || setup_.warm();
-  const Stance stance{.grips = grips(), .willing = warm_ && !leaving_, .renewal_due = renewal_due};
+  const ReplicaState replica{
+      .phases = phases(), .willing = warm_ && !leaving_, .renewal_due = renewal_due};
   const Executor strand = co_await boost::asio::this_coro::executor;
   const TaskGroup writes;
-  for (const auto& [verb, slot] : plan_.moves(stance, now)) {
+  for (const auto& [verb, slot] : plan_.moves(replica, now)) {
     switch (verb) {
       case ShardMove::Verb::claim: writes.spawn(strand, claim(slot, asked)); break;
       case ShardMove::Verb::remove: writes.spawn(strand, remove(slot)); break;
@@ -119,7 +122,7 @@ Task<Result<void>> ShardKeeper::round(bool renewal_due) {
   co_return co_await writes.join();
 }
 
-Task<Result<void>> ShardKeeper::claim(Slot slot, TimePoint asked) {
+Task<Result<void>> ShardElector::claim(Slot slot, TimePoint asked) {
   const ElectionOptions& election = setup_.election;
   const Lease* seen = plan_.lease(slot);
   Lease wanted{.metadata = {.name = slot_name(election.name, slot),
@@ -146,7 +149,7 @@ Task<Result<void>> ShardKeeper::claim(Slot slot, TimePoint asked) {
   co_return Result<void>{};
 }
 
-Task<void> ShardKeeper::check_label(Key lease) {
+Task<void> ShardElector::check_label(Key lease) {
   const std::string wanted = election_label_value(setup_.election.name);
   const auto found = co_await client_.get<Lease>(lease);
   if (!found || found->metadata.label(election_label) == wanted) co_return;
@@ -154,7 +157,7 @@ Task<void> ShardKeeper::check_label(Key lease) {
                                        lease.text(), election_label, wanted)});
 }
 
-Task<Result<void>> ShardKeeper::remove(Slot slot) {
+Task<Result<void>> ShardElector::remove(Slot slot) {
   if (out_of_reach_.contains(slot)) co_return Result<void>{};
   const bool current = slot.index < held_.size();
   if (slot.sort == Slot::Sort::shard && current) drop(slot.index);
@@ -164,7 +167,7 @@ Task<Result<void>> ShardKeeper::remove(Slot slot) {
   co_return Result<void>{};
 }
 
-void ShardKeeper::review_terms() {
+void ShardElector::review_terms() {
   const TimePoint now = clock_->now();
   for (std::size_t shard = 0; shard < held_.size(); ++shard) {
     Held& held = held_[shard];
@@ -187,19 +190,19 @@ void ShardKeeper::review_terms() {
   publish();
 }
 
-void ShardKeeper::hand_over(std::size_t shard) {
+void ShardElector::hand_over(std::size_t shard) {
   held_[shard].term->close();
   held_[shard].cancel_at = clock_->now() + setup_.grace_period;
   changed_ = true;
 }
 
-void ShardKeeper::forfeit(std::size_t shard, std::string_view why) {
+void ShardElector::forfeit(std::size_t shard, std::string_view why) {
   log_.warning("lost a shard", {{"shard", std::to_string(shard)}, {"why", std::string{why}}});
   lost_.add();
   drop(shard);
 }
 
-void ShardKeeper::drop(std::size_t shard) {
+void ShardElector::drop(std::size_t shard) {
   held_[shard].cancel_at = TimePoint::max();
   if (const auto term = std::exchange(held_[shard].term, nullptr)) {
     term->end();
@@ -207,7 +210,7 @@ void ShardKeeper::drop(std::size_t shard) {
   }
 }
 
-void ShardKeeper::publish() {
+void ShardElector::publish() {
   if (!std::exchange(changed_, false)) return;
   Terms terms;
   std::vector<std::size_t> shards;
@@ -216,28 +219,28 @@ void ShardKeeper::publish() {
     held.gauge.set(held.term ? 1 : 0);
     if (held.term) shards.push_back(held.term->shard());
   }
-  setup_.mandate->publish(std::move(terms));
+  setup_.election_state->publish(std::move(terms));
   if (std::exchange(announced_, shards) == shards) return;
   log_.info("holding shards",
             {{"shards", shards.empty() ? "none" : fmt::to_string(fmt::join(shards, ","))},
              {"of", std::to_string(held_.size())}});
 }
 
-void ShardKeeper::complain(const Error& error) {
+void ShardElector::complain(const Error& error) {
   if (is_outbid(error) || error.code == Errc::cancelled) return;
   troubled_ = true;
   if (complaints_.insert(error.text()).second)
     log_.warning("sharding will try again", {{"error", error.text()}});
 }
 
-std::vector<Grip> ShardKeeper::grips() const {
-  std::vector<Grip> all;
+std::vector<ShardPhase> ShardElector::phases() const {
+  std::vector<ShardPhase> all;
   all.reserve(held_.size());
-  for (const Held& held : held_) all.push_back(held.term ? held.term->grip() : Grip::none);
+  for (const Held& held : held_) all.push_back(held.term ? held.term->phase() : ShardPhase::none);
   return all;
 }
 
-TimePoint ShardKeeper::next_deadline() const {
+TimePoint ShardElector::next_deadline() const {
   TimePoint next = TimePoint::max();
   for (const Held& held : held_) {
     if (held.term) next = std::min({next, held.term->until(), held.cancel_at});
