@@ -205,13 +205,13 @@ class Model {
     std::vector<Lease> listed;
     for (const auto& [name, lease] : leases_) listed.push_back(lease);
     replica.plan.observe(listed, now_);
-    detail::ReplicaState replica{.willing = !replica.leaving, .renewal_due = true};
+    detail::ReplicaState state{.willing = !replica.leaving, .renewal_due = true};
     for (Hold& hold : replica.holds) {
       if (hold.until <= now_) hold = {};
       if (hold.phase == ShardPhase::draining) hold.phase = ShardPhase::drained;
-      replica.phases.push_back(hold.phase);
+      state.phases.push_back(hold.phase);
     }
-    replica.moves = replica.plan.moves(replica, now_);
+    replica.moves = replica.plan.moves(state, now_);
     replica.gone = replica.leaving && replica.moves.empty();
   }
 
