@@ -46,12 +46,22 @@ class TaskGroup {
 
   /// Waits until no task is left, and returns the first error other than `cancelled`. Cancelling
   /// the caller cancels the tasks, still waits for them, and then gives `cancelled`.
+  ///
+  /// Asio throws from a `co_await` in a coroutine of your own that is cancelled already. The join
+  /// then never starts: the tasks are cancelled, but not waited for. `with_tasks` always waits.
   [[nodiscard]] Task<Result<void>> join() const;
 
  private:
   struct State;
   std::shared_ptr<State> state_;
 };
+
+/// Runs `body` with a new group, and returns only when that has no task left, however `body` ends.
+/// So the tasks may borrow the caller's variables, though not `body`'s own. If `body` fails, throws
+/// or is cancelled, they are cancelled; if one of them fails, so is `body`.
+///
+/// Errors: the first of theirs or `body`'s; `cancelled`.
+[[nodiscard]] Task<Result<void>> with_tasks(std::function<Task<Result<void>>(TaskGroup)> body);
 
 /// Runs `task` on `strand` and waits for it, passing cancellation on.
 [[nodiscard]] Task<Result<void>> run_on(Executor strand, Task<Result<void>> task);

@@ -44,6 +44,54 @@ TEST_CASE("a group's first failure cancels the rest, and join waits for them all
   CHECK(cancelled == 20);
 }
 
+TEST_CASE("tasks do not outlast a caller that was cancelled before it joined them", "[sync]") {
+  namespace asio = boost::asio;
+  const bool scoped = GENERATE(true, false);
+  asio::io_context io;
+  asio::cancellation_signal signal;
+  const Gate never;
+  std::vector<std::string> order;
+  const auto child = [&]() -> Task<Result<void>> {
+    auto waited = co_await never.wait();
+    order.emplace_back("child");
+    co_return waited;
+  };
+  const auto body = [&](TaskGroup group) -> Task<Result<void>> {
+    group.spawn(io.get_executor(), child);
+    std::ignore = co_await never.wait();
+    co_return co_await group.join();
+  };
+  asio::co_spawn(io, scoped ? with_tasks(body) : body(TaskGroup{}),
+                 asio::bind_cancellation_slot(signal.slot(), [&](std::exception_ptr, Result<void>) {
+                   order.emplace_back("caller");
+                 }));
+  io.poll();
+  signal.emit(asio::cancellation_type::terminal);
+  io.poll();
+  const std::size_t ended = order.size();
+  never.open();
+  io.poll();
+  REQUIRE(ended == 2);
+  if (scoped) CHECK(order.front() == "child");
+}
+
+TEST_CASE("a scope waits for its tasks, and ends them if its body throws", "[sync]") {
+  const testkit::Runner runner;
+  const bool throws = GENERATE(true, false);
+  std::optional<Result<void>> slept;
+  const auto outcome = runner.run(with_tasks([&](TaskGroup group) -> Task<Result<void>> {
+    group.spawn(new_strand(runner.executor()), [&]() -> Task<Result<void>> {
+      slept = co_await sleep_for(throws ? 1h : 5ms);
+      co_return *slept;
+    });
+    if (throws) throw std::runtime_error{"boom"};
+    co_return Result<void>{};
+  }));
+  CHECK(outcome.is(Errc::failed) == throws);
+  REQUIRE(slept);
+  CHECK(slept->is(Errc::cancelled) == throws);
+}
+
 TEST_CASE("with_timeout cancels a slow task and passes a quick one's outcome on", "[sync]") {
   const testkit::Runner runner;
   CHECK(runner.run(with_timeout(1ms, sleep_for(1h))).is(Errc::timed_out));

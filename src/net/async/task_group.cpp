@@ -87,7 +87,19 @@ struct TaskGroup::State {
     co_return co_await task();
   }
 
-  static Task<Result<void>> join(std::shared_ptr<State> state) {
+  /// Cancels the group if it is destroyed with the state still in it.
+  struct Unstarted {
+    std::shared_ptr<State> state;
+    explicit Unstarted(std::shared_ptr<State> held) : state(std::move(held)) {}
+    Unstarted(Unstarted&&) noexcept = default;
+    Unstarted& operator=(Unstarted&&) = delete;
+    ~Unstarted() {
+      if (state) state->cancel();
+    }
+  };
+
+  static Task<Result<void>> join(Unstarted unstarted) {
+    const std::shared_ptr<State> state = std::move(unstarted.state);
     const bool throwing = co_await asio::this_coro::throw_if_cancelled();
     co_await asio::this_coro::throw_if_cancelled(false);
     const auto waited = co_await state->empty.wait();
@@ -131,7 +143,17 @@ void TaskGroup::spawn(Executor strand, std::function<Task<Result<void>>()> task)
 
 void TaskGroup::cancel() const { state_->cancel(); }
 
-Task<Result<void>> TaskGroup::join() const { return State::join(state_); }
+Task<Result<void>> TaskGroup::join() const { return State::join(State::Unstarted{state_}); }
+
+Task<Result<void>> with_tasks(std::function<Task<Result<void>>(TaskGroup)> body) {
+  const TaskGroup group;
+  group.spawn(co_await asio::this_coro::executor, [&]() -> Task<Result<void>> {
+    auto outcome = co_await body(group);
+    if (!outcome) group.cancel();
+    co_return outcome;
+  });
+  co_return co_await group.join();
+}
 
 namespace {
 
