@@ -33,12 +33,23 @@ class FrameBuffer {
   bool oversized_ = false;
 };
 
+class Framer {
+ public:
+  Framer() = default;
+  Framer(const Framer&) = delete;
+  Framer& operator=(const Framer&) = delete;
+  virtual ~Framer() = default;
+
+  virtual void feed(std::string_view chunk) = 0;
+  virtual std::optional<Frame> next() = 0;
+};
+
 /// A watch: one document a line.
-class LineFramer {
+class LineFramer final : public Framer {
  public:
   explicit LineFramer(std::size_t limit = limits::object_bytes) : buffer_(limit) {}
-  void feed(std::string_view chunk) { chunk_ = chunk; }
-  std::optional<Frame> next();
+  void feed(std::string_view chunk) override { chunk_ = chunk; }
+  std::optional<Frame> next() override;
 
  private:
   FrameBuffer buffer_;
@@ -50,14 +61,19 @@ struct ListPage {
   std::string continue_token;
 };
 
+class PageFramer : public Framer {
+ public:
+  /// Once the body has ended. Errors: `malformed` if it was not a whole list.
+  [[nodiscard]] virtual Result<ListPage> finish() const = 0;
+};
+
 /// A list: the elements of its `items`, which may come before or after its metadata.
-class ListFramer {
+class ListFramer final : public PageFramer {
  public:
   explicit ListFramer(std::size_t limit = limits::object_bytes) : buffer_(limit) {}
-  void feed(std::string_view chunk) { chunk_ = chunk; }
-  std::optional<Frame> next();
-  /// Once the body has ended. Errors: `malformed` if it was not a whole list.
-  [[nodiscard]] Result<ListPage> finish() const;
+  void feed(std::string_view chunk) override { chunk_ = chunk; }
+  std::optional<Frame> next() override;
+  [[nodiscard]] Result<ListPage> finish() const override;
 
  private:
   enum class Place : std::uint8_t { envelope, between_items, in_item };

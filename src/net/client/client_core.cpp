@@ -2,6 +2,7 @@
 
 #include <keelson/detail/time_slice.hpp>
 #include <keelson/version.hpp>
+#include "model/entry/wire_format.hpp"
 #include "net/client/status.hpp"
 
 #include <fmt/format.h>
@@ -16,13 +17,15 @@ std::optional<RateLimiter> limiter_for(const ClientOptions& options) {
 }
 
 Task<Result<ListPage>> read_page(HttpStream* stream, const std::function<void(Frame)>* item) {
-  ListFramer framer;
+  const auto format = WireFormat::of(find_header(stream->head().headers, "Content-Type"));
+  if (!format) co_return format.error();
+  const std::unique_ptr<PageFramer> framer = (*format)->page_framer();
   for (TimeSlice slice;;) {
     const auto chunk = co_await stream->read();
     if (!chunk) co_return chunk.error();
-    if (chunk->empty()) co_return framer.finish();
-    framer.feed(*chunk);
-    while (const auto frame = framer.next()) (*item)(*frame);
+    if (chunk->empty()) co_return framer->finish();
+    framer->feed(*chunk);
+    while (const auto frame = framer->next()) (*item)(*frame);
     if (!slice.spent()) continue;
     if (auto resumed = co_await yield(); !resumed) co_return resumed.error();
     slice.restart();
@@ -71,11 +74,9 @@ Task<Result<std::string>> ClientCore::list(Ref<Resource> resource, ListOptions w
   if (!path) co_return failure(path.error());
   // No resourceVersion is asked for: any other list could come from a replica that is behind.
   if (which.page_size > 0) add_parameter(*path, "limit", std::to_string(which.page_size));
-  const char* media_type = which.metadata_only
-                               ? "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
-                               : "application/json";
+  const std::string accept = WireFormat::accept(Body::list, which.metadata_only);
   for (std::string token;;) {
-    auto request = api_get(*path, which.timeout.value_or(options.timeout), media_type);
+    auto request = api_get(*path, which.timeout.value_or(options.timeout), accept);
     add_parameter(request.target, "continue", token);
     const auto stream = co_await channel.open(std::move(request));
     if (!stream) co_return failure(stream.error());
