@@ -86,6 +86,9 @@ class SimulatedServer {
   void add_kind(Resource resource);
   /// Deletes its objects and ends its watches, as deleting a CRD does.
   void remove_kind(const Kind& kind);
+  /// Stops serving this version of a kind that has another, and ends the kind's watches, as editing
+  /// a CRD does.
+  void remove_version(const Kind& kind);
 
   /// Creates or replaces an object, status and all, and returns its resource version.
   std::uint64_t put(Json object);

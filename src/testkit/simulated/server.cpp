@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <stdexcept>
 
 #include "testkit/kubeconfig.hpp"
 #include "testkit/simulated/exchange.hpp"
@@ -78,6 +79,16 @@ void SimulatedServer::add_kind(Resource resource) {
 }
 
 void SimulatedServer::remove_kind(const Kind& kind) { state_->api()->storage.remove_kind(kind); }
+
+void SimulatedServer::remove_version(const Kind& kind) {
+  const auto api = state_->api();
+  Table& table = api->storage.table(kind);
+  if (table.versions.size() < 2 || std::ranges::count(table.versions, kind, &Resource::kind) == 0)
+    throw std::invalid_argument{kind.text() + " is not served in " + kind.version +
+                                " and another version"};
+  std::erase_if(table.versions, [&](const Resource& served) { return served.kind == kind; });
+  table.end_watches();
+}
 
 std::uint64_t SimulatedServer::put(Json object) {
   Object whole{std::move(object)};

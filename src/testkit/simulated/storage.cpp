@@ -108,6 +108,12 @@ Result<Ref<Stored>> Table::require(const Key& key) const {
   return refusal(404, fmt::format(R"({} "{}" not found)", resource().plural, key.name));
 }
 
+void Table::end_watches() const {
+  for (const auto& watch : feeds) {
+    if (const auto feed = watch.lock()) feed->end(Ending::clean);
+  }
+}
+
 Storage::Storage(std::size_t history, std::shared_ptr<Clock> clock)
     : history_(history), clock_(std::move(clock)) {}
 
@@ -125,9 +131,7 @@ void Storage::remove_kind(const Kind& kind) {
     const Ref<Stored> object = removed.objects.begin()->second;
     record(removed, object, nullptr);
   }
-  for (const auto& watch : removed.feeds) {
-    if (const auto feed = watch.lock()) feed->end(Ending::clean);
-  }
+  removed.end_watches();
   tables_.erase(without_version(kind));
 }
 

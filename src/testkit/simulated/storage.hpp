@@ -21,6 +21,7 @@ struct Table {
   [[nodiscard]] Ref<Stored> find(const Key& key) const;
   /// Errors: 404.
   [[nodiscard]] Result<Ref<Stored>> require(const Key& key) const;
+  void end_watches() const;
 };
 
 /// Which parts of an object a write replaces.
