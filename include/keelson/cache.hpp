@@ -62,10 +62,15 @@ struct WatchStatus {
   double seconds_since_contact = 0;
   std::optional<Errc> failure;  ///< Why the last attempt failed, until one succeeds.
   std::string failure_text;
+  /// Its lists keep failing: since the start, or because the right to list has been taken away.
+  bool refused = false;
+  /// Its first list needs a conversion webhook that does not answer yet.
+  bool awaits_conversion = false;
 };
 
 /// Hears of a store's changes, after they are visible in it. It is called on the watcher's strand,
-/// where the stream is not being read meanwhile: hand the news to a `Mailbox` and return.
+/// where the stream is not being read meanwhile: hand the news to a `Mailbox` and return. What it
+/// throws is logged, and the watch goes on.
 struct Observer {
   std::function<void(const Change&)> changed;
   /// The first list is complete and all its changes have been told. Called once.
@@ -92,6 +97,9 @@ class EntryStore {
   /// Call this before the cache runs.
   void observe(Observer observer) const;
 
+ protected:
+  void pass_over(const Entry& entry, const Error& error) const;
+
  private:
   friend struct detail::CacheAccess;
   explicit EntryStore(std::shared_ptr<detail::Informer> informer);
@@ -111,15 +119,20 @@ Result<Ref<T>> decode_entry(const Ref<Entry>& entry) {
   }
 }
 
+/// Leaves out those that do not decode, and tells `pass_over` of each.
 template <class T>
-Result<std::vector<Ref<T>>> decode_entries(const Result<std::vector<Ref<Entry>>>& entries) {
+Result<std::vector<Ref<T>>> decode_entries(const Result<std::vector<Ref<Entry>>>& entries,
+                                           const auto& pass_over) {
   if (!entries) return entries.error();
   std::vector<Ref<T>> objects;
   objects.reserve(entries->size());
   for (const Ref<Entry>& entry : *entries) {
     auto object = decode_entry<T>(entry);
-    if (!object) return object.error();
-    objects.push_back(std::move(*object));
+    if (object) {
+      objects.push_back(std::move(*object));
+    } else {
+      pass_over(*entry, object.error());
+    }
   }
   return objects;
 }
@@ -135,9 +148,10 @@ class Store : public EntryStore {
   [[nodiscard]] Result<Ref<T>> find(const Key& key) const {
     return detail::decode_entry<T>(entry(key));
   }
-  /// Errors: `malformed` if one of them does not decode; with `entries` you can pass over it.
+  /// One that does not decode is logged and left out; `entries` still has it. Errors: as there.
   [[nodiscard]] Result<std::vector<Ref<T>>> list(const Query& query = {}) const {
-    return detail::decode_entries<T>(entries(query));
+    return detail::decode_entries<T>(
+        entries(query), [this](const Entry& bad, const Error& error) { pass_over(bad, error); });
   }
 };
 
@@ -149,7 +163,7 @@ struct WatchTuning {
   /// Each watch is renewed after one to two times this, and given up `margin` later.
   Duration watch_timeout = std::chrono::minutes{5};
   Duration margin = std::chrono::seconds{5};
-  /// A streaming list that is silent for this long before its end is given up for pages.
+  /// A streaming list is given up for pages once it has been silent, or nearly so, for this long.
   Duration stream_silence = std::chrono::seconds{15};
   /// A watch that brings nothing for this long, not even a bookmark, resumes on a new connection.
   Duration watch_silence = std::chrono::seconds{90};

@@ -13,19 +13,6 @@ class ReconcileScope;
 struct ContextAccess;
 
 template <class T>
-Task<Result<Ref<T>>> decode_found(Task<Result<Ref<Entry>>> read) {
-  auto entry = co_await std::move(read);
-  if (!entry) co_return entry.error();
-  co_return decode_entry<T>(*entry);
-}
-
-template <class T>
-Task<Result<std::vector<Ref<T>>>> decode_listed(Task<Result<std::vector<Ref<Entry>>>> read) {
-  const auto entries = co_await std::move(read);
-  co_return decode_entries<T>(entries);
-}
-
-template <class T>
 struct AsResult {
   using type = Result<T>;
 };
@@ -47,35 +34,41 @@ class Context {
   /// the cache to catch up, or asks the server. Null if there is no such object. `As` may be
   /// `Entry`, to skip decoding.
   ///
-  /// Errors: `malformed`; `bad_input` if nothing watches the kind, since no watch is ever started
-  /// behind your back (declare it with `owns`, `watches` or `reads`); those of `Client`.
+  /// It reads the widest of the loop's own watches that covers the key, or else one made by
+  /// `Manager::watch`, or else another loop's if that leaves nothing out. If only another loop's
+  /// narrower watch is left, it asks the server.
+  ///
+  /// Errors: `malformed`, with a Warning Event on the object; `bad_input` if nothing watches the
+  /// kind, since no watch is ever started behind your back (declare it with `owns`, `watches` or
+  /// `reads`); those of `Client`.
   template <Typed T, class As = T>
   [[nodiscard]] Task<Result<Ref<As>>> find(Key key) const {
     return find<As>(kind_of<T>(), std::move(key));
   }
   template <class As = Object>
   [[nodiscard]] Task<Result<Ref<As>>> find(const Kind& kind, Key key) const {
-    return detail::decode_found<As>(find_entry(store_of(kind), std::move(key)));
+    return decode_found<As>(*this, find_entry(kind, std::move(key)));
   }
   /// From one particular watch, where a kind has several.
   template <class T>
   [[nodiscard]] Task<Result<Ref<T>>> find(const Store<T>& store, Key key) const {
-    return detail::decode_found<T>(find_entry(EntryStore{store}, std::move(key)));
+    return decode_found<T>(*this, find_entry(store, std::move(key)));
   }
 
-  /// Like `find`, for all the objects that match, in key order.
+  /// Like `find`, for all the objects that match, in key order. One that does not decode is left
+  /// out, with a Warning Event; read as `Entry`, it is there.
   template <Typed T, class As = T>
   [[nodiscard]] Task<Result<std::vector<Ref<As>>>> list(Query query = {}) const {
     return list<As>(kind_of<T>(), std::move(query));
   }
   template <class As = Object>
   [[nodiscard]] Task<Result<std::vector<Ref<As>>>> list(const Kind& kind, Query query = {}) const {
-    return detail::decode_listed<As>(list_entries(store_of(kind), std::move(query)));
+    return decode_listed<As>(*this, list_entries(kind, std::move(query)));
   }
   template <class T>
   [[nodiscard]] Task<Result<std::vector<Ref<T>>>> list(const Store<T>& store,
                                                        Query query = {}) const {
-    return detail::decode_listed<T>(list_entries(EntryStore{store}, std::move(query)));
+    return decode_listed<T>(*this, list_entries(store, std::move(query)));
   }
 
   /// Runs `work` on the manager's bounded thread pool, for cryptography or a blocking call, and
@@ -116,13 +109,33 @@ class Context {
 
  private:
   friend struct detail::ContextAccess;
-  explicit Context(std::shared_ptr<detail::ReconcileScope> run) : run_(std::move(run)) {}
+  explicit Context(std::shared_ptr<detail::ReconcileScope> scope) : scope_(std::move(scope)) {}
 
-  [[nodiscard]] Result<EntryStore> store_of(const Kind& kind) const;
-  [[nodiscard]] Task<Result<Ref<Entry>>> find_entry(Result<EntryStore> store, Key key) const;
-  [[nodiscard]] Task<Result<std::vector<Ref<Entry>>>> list_entries(Result<EntryStore> store,
-                                                                   Query query) const;
+  using Found = Task<Result<Ref<Entry>>>;
+  using Listed = Task<Result<std::vector<Ref<Entry>>>>;
+  [[nodiscard]] Found find_entry(const Kind& kind, Key key) const;
+  [[nodiscard]] Found find_entry(const EntryStore& store, Key key) const;
+  [[nodiscard]] Listed list_entries(const Kind& kind, Query query) const;
+  [[nodiscard]] Listed list_entries(const EntryStore& store, Query query) const;
+  void report_undecodable(const Entry& entry, const Error& error) const;
   [[nodiscard]] Task<Result<void>> run_on_pool(std::function<void()> work) const;
+
+  template <class T>
+  static Task<Result<Ref<T>>> decode_found(Context context, Found read) {
+    const auto entry = co_await std::move(read);
+    if (!entry) co_return entry.error();
+    auto object = detail::decode_entry<T>(*entry);
+    if (!object) context.report_undecodable(**entry, object.error());
+    co_return object;
+  }
+
+  template <class T>
+  static Task<Result<std::vector<Ref<T>>>> decode_listed(Context context, Listed read) {
+    const auto entries = co_await std::move(read);
+    co_return detail::decode_entries<T>(entries, [&](const Entry& entry, const Error& error) {
+      context.report_undecodable(entry, error);
+    });
+  }
 
   template <class Outcome, class Work>
   static Task<Outcome> offload_as(Context context, Work work) {
@@ -139,7 +152,7 @@ class Context {
     co_return std::move(*outcome);
   }
 
-  std::shared_ptr<detail::ReconcileScope> run_;
+  std::shared_ptr<detail::ReconcileScope> scope_;
 };
 
 }  // namespace keelson

@@ -39,6 +39,7 @@ class Next {
 /// Reconciles run on their controller's strand: they interleave at each `co_await` but never run in
 /// parallel, and one key never runs twice at once. An error, an exception or a missed deadline
 /// costs that key a back-off and nothing else; a `permanent` error waits for a change instead.
+/// The arguments live until the reconcile ends, so they may be taken by reference.
 using Reconciler = std::function<Task<Result<Next>>(Key, Context)>;
 
 struct ControllerOptions {
@@ -60,6 +61,10 @@ struct ControllerOptions {
   bool read_own_writes = true;
   bool skip_idle_applies = true;
   bool fair_queue = true;  ///< Fresh changes overtake backlog, and namespaces take turns.
+
+  /// Limits the retries of all its keys together, beside each key's own back-off. A change still
+  /// runs its key at once.
+  std::optional<Rate> retry_rate = Rate{.per_second = 38, .burst = 10};
 };
 
 /// A key that is failing or slow.
@@ -138,7 +143,8 @@ class LoopBuilder {
   std::shared_ptr<ControlLoop> loop_;
 };
 
-[[nodiscard]] Task<Result<Next>> undecodable(Error error);
+/// Reports it on the object, and gives it as a permanent error.
+[[nodiscard]] Error undecodable(const Context& context, const Entry& entry, const Error& error);
 }  // namespace detail
 
 /// Describes a control loop whose objects are read as `T`. `Manager::control` makes one, and
@@ -220,14 +226,23 @@ class ControllerBuilder : public detail::LoopBuilder {
     return handle();
   }
   /// Takes `(Ref<T>, Context)`, called only while the object exists. One that does not decode as
-  /// `T` is a permanent error for its key.
+  /// `T` is a permanent error for its key, and gets a Warning Event.
   Controller reconcile(std::function<Task<Result<Next>>(Ref<T>, Context)> reconciler) {
     set_entry_reconciler([run = std::move(reconciler)](const Ref<Entry>& entry, Context context) {
-      auto object = detail::decode_entry<T>(entry);
-      if (!object) return detail::undecodable(object.error());
-      return run(std::move(*object), std::move(context));
+      return decode_and_run(&run, entry, std::move(context));
     });
     return handle();
+  }
+
+ private:
+  static Task<Result<Next>> decode_and_run(
+      const std::function<Task<Result<Next>>(Ref<T>, Context)>* run, Ref<Entry> entry,
+      Context context) {
+    auto object = detail::decode_entry<T>(entry);
+    if (!object) co_return detail::undecodable(context, *entry, object.error());
+    entry.reset();
+    // The arguments last until the end of this statement, and so for the whole reconcile.
+    co_return co_await (*run)(std::move(*object), std::move(context));
   }
 };
 

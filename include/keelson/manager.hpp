@@ -118,8 +118,9 @@ class Manager {
   ///
   /// Errors: `bad_input` for wrong options or credentials; `not_leader` if the leader's Lease was
   /// lost, on which the process should exit; `timed_out` if work outlasted the grace period, in
-  /// which case the Lease is left to expire; `cancelled`, which skips the grace period; a task's
-  /// error.
+  /// which case the Lease is left to expire; `cancelled`, which skips the grace period; `forbidden`
+  /// if it was leading with a watch that it may not list, and made way for a replica that may; a
+  /// task's error.
   [[nodiscard]] Task<Result<void>> run() const;
   void stop() const;
   /// Whether it has begun to stop, for whatever reason.

@@ -3,12 +3,18 @@
 
 namespace keelson::detail {
 
+/// What the copies of a `Cache` share. Threads: one declares; once it is frozen, any may read.
 struct CacheState {
   CacheOptions options;
-  std::vector<std::shared_ptr<Informer>> informers;
+  Informers informers;
+  /// On those made by `watch`, whose stores anyone may be reading. Loops hold the others.
+  std::vector<Subscription> shared;
   std::vector<std::string> field_managers;  ///< Whose records of applies the entries keep.
   std::atomic<bool> started = false;
 
+  /// The informer for these objects, made if there is none. Throws once the cache is frozen.
+  std::shared_ptr<Informer> informer_for(Kind kind, Watch what);
+  [[nodiscard]] bool is_shared(const Informer& informer) const;
   /// From here on, nothing more may be declared.
   void freeze();
 };

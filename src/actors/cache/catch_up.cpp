@@ -17,8 +17,8 @@ constexpr std::chrono::seconds catch_up_patience{1};
 class CatchUp {
  public:
   CatchUp(Informer& informer, Partition& partition, const Watcher& watcher,
-          const WatcherSetup& setup)
-      : informer_(&informer), partition_(&partition), watcher_(&watcher), setup_(&setup) {}
+          const ClientCore& client)
+      : informer_(&informer), partition_(&partition), watcher_(&watcher), client_(&client) {}
 
   /// Answers requests until the watcher cannot be shown to catch up, and then cancels `group`.
   Task<Result<void>> serve(TaskGroup group) const {
@@ -30,14 +30,15 @@ class CatchUp {
         outcome = co_await partition_->asked.wait();
       } else if (watcher_->lists()) {
         outcome = co_await progress.wait();
+      } else if (watcher_->in_doubt()) {
+        outcome = Error{Errc::disconnected, "the watch was broken"};
       } else {
         outcome = co_await check();
       }
       if (outcome.is(Errc::cancelled)) co_return outcome;
       if (outcome || watcher_->lists()) continue;
-      setup_->client->options.log.info(
-          "listing again, to be sure that the cache is up to date",
-          {{"watch", informer_->name()}, {"why", outcome.error().text()}});
+      client_->options.log.info("listing again, to be sure that the cache is up to date",
+                                {{"watch", informer_->name()}, {"why", outcome.error().text()}});
       group.cancel();
       co_return Result<void>{};
     }
@@ -48,7 +49,8 @@ class CatchUp {
     const Moment began = this_moment();
     Result<void> outcome = Error{Errc::timed_out, "it was not checked"};
     // A large kind is usually a busy one, whose next change shows where the watch is.
-    if (held() > setup_->tuning.page_size) outcome = co_await match_server(false);
+    if (partition_->table.size() > informer_->tuning().page_size)
+      outcome = co_await match_server(false);
     if (outcome.is(Errc::timed_out)) outcome = co_await match_server(true);
     if (outcome) informer_->report_up_to_date(*partition_, began);
     co_return outcome;
@@ -57,9 +59,10 @@ class CatchUp {
   Task<Result<void>> match_server(bool whole) const {
     const auto summary = co_await summarize(whole);
     if (!summary) co_return summary.error();
-    const std::shared_ptr<Clock>& clock = setup_->client->options.clock;
+    const std::shared_ptr<Clock>& clock = client_->options.clock;
     std::uint64_t version = partition_->version;
-    for (TimePoint moved = clock->now(); !summary->reached_by(partition_->version, held());) {
+    for (TimePoint moved = clock->now();
+         !summary->reached_by(partition_->version, partition_->table.size());) {
       if (std::exchange(version, partition_->version) != partition_->version) moved = clock->now();
       const Duration left = moved + catch_up_patience - clock->now();
       if (left <= Duration::zero()) co_return Error{Errc::timed_out, "the watch stays behind"};
@@ -85,31 +88,26 @@ class CatchUp {
           std::max(summary.newest, version_number(unquote(picker[0], scratch)).value_or(0));
     };
     const auto version =
-        co_await setup_->client->list(informer_->resource(), std::move(which), note, !whole);
+        co_await client_->list(informer_->resource(), std::move(which), note, !whole);
     if (!version) co_return version.error();
     summary.version = version_number(*version);
     if (whole) summary.objects = objects;
     co_return summary;
   }
 
-  [[nodiscard]] std::size_t held() const {
-    const std::string ns = watcher_->selection().ns;
-    return ns.empty() ? informer_->table().size() : informer_->table().select({.ns = ns}).size();
-  }
-
   Informer* informer_;
   Partition* partition_;
   const Watcher* watcher_;
-  const WatcherSetup* setup_;
+  const ClientCore* client_;
 };
 
 }  // namespace
 
 Task<Result<void>> run_checked_watcher(Informer* informer, Partition* partition,
-                                       WatcherSetup setup) {
+                                       std::shared_ptr<ClientCore> client) {
   const Executor strand = co_await boost::asio::this_coro::executor;
-  Watcher watcher{*informer, *partition, setup};
-  const CatchUp catch_up{*informer, *partition, watcher, setup};
+  Watcher watcher{*informer, *partition, client};
+  const CatchUp catch_up{*informer, *partition, watcher, *client};
   while (true) {
     const TaskGroup both;
     both.spawn(strand, watcher.run());
@@ -119,8 +117,7 @@ Task<Result<void>> run_checked_watcher(Informer* informer, Partition* partition,
   }
 }
 
-Task<Result<void>> bring_up_to_date(std::vector<std::shared_ptr<Informer>> informers,
-                                    Moment since) {
+Task<Result<void>> bring_up_to_date(Informers informers, Moment since) {
   std::erase_if(informers, [](const auto& informer) { return !informer->synced().is_open(); });
   for (const auto& informer : informers) informer->ask_to_catch_up(since);
   for (const auto& informer : informers) {

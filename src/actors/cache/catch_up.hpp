@@ -22,11 +22,10 @@ struct ListSummary {
 /// Runs a watcher until cancelled, and whenever `bring_up_to_date` asks, checks that it has caught
 /// up with the server. One that does not get there is made to list again.
 [[nodiscard]] Task<Result<void>> run_checked_watcher(Informer* informer, Partition* partition,
-                                                     WatcherSetup setup);
+                                                     std::shared_ptr<ClientCore> client);
 
 /// Waits until each of these that has synced holds all that the server did at
 /// `since`. Errors: `cancelled`.
-[[nodiscard]] Task<Result<void>> bring_up_to_date(std::vector<std::shared_ptr<Informer>> informers,
-                                                  Moment since);
+[[nodiscard]] Task<Result<void>> bring_up_to_date(Informers informers, Moment since);
 
 }  // namespace keelson::detail

@@ -1,7 +1,6 @@
 #include "actors/cache/entry_table.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace keelson::detail {
 
@@ -20,21 +19,18 @@ void sort_by_key(std::vector<Ref<Entry>>& entries) {
                     [](const Ref<Entry>& entry) { return std::pair{entry->ns(), entry->name()}; });
 }
 
-void EntryTable::add_index(const std::string& pointer) {
-  if (std::ranges::none_of(by_field_, [&](const auto& index) { return index.first == pointer; })) {
-    by_field_.emplace_back(pointer, Index{});
-  }
+EntrySet::EntrySet(const std::vector<std::string>& indexes) {
+  for (const std::string& pointer : indexes) by_field_.emplace_back(pointer, Index{});
 }
 
-Ref<Entry> EntryTable::find(std::string_view ns, std::string_view name, Readers reader) const {
-  const std::scoped_lock lock{mutex_};
+EntrySet::Slot EntrySet::find(std::string_view ns, std::string_view name, Readers reader) const {
   const auto found = slots_.find(Name{ns, name});
-  if (found == slots_.end()) return nullptr;
+  if (found == slots_.end()) return {};
   (*found)->read_by |= reader;
-  return (*found)->entry;
+  return **found;
 }
 
-const EntryTable::Bucket* EntryTable::narrowest(const Query& query) const {
+const EntrySet::Bucket* EntrySet::narrowest(const Query& query) const {
   static const Bucket none;
   const Bucket* best = nullptr;
   const auto consider = [&](const Index& index, const std::string& value) {
@@ -50,38 +46,19 @@ const EntryTable::Bucket* EntryTable::narrowest(const Query& query) const {
   return best;
 }
 
-std::vector<Ref<Entry>> EntryTable::select(const Query& query, Readers reader) const {
-  std::vector<Ref<Entry>> entries;
-  const auto gather = [&](const auto& slots) {
+void EntrySet::gather(const Query& query, Readers reader, std::vector<Ref<Entry>>& into) const {
+  const auto take = [&](const auto& slots) {
     for (const auto& slot : slots) {
       // Even one that does not match has been seen: its absence from the answer may be acted on.
       slot->read_by |= reader;
-      entries.push_back(slot->entry);
+      into.push_back(slot->entry);
     }
   };
-  {
-    const std::scoped_lock lock{mutex_};
-    if (const Bucket* bucket = narrowest(query)) {
-      gather(*bucket);
-    } else {
-      gather(slots_);
-    }
-  }
-  std::erase_if(entries, [&](const Ref<Entry>& entry) { return !matches(query, *entry); });
-  return entries;
+  if (const Bucket* bucket = narrowest(query)) return take(*bucket);
+  take(slots_);
 }
 
-std::size_t EntryTable::size() const {
-  const std::scoped_lock lock{mutex_};
-  return slots_.size();
-}
-
-std::size_t EntryTable::bytes() const {
-  const std::scoped_lock lock{mutex_};
-  return bytes_;
-}
-
-void EntryTable::refile(Index& index, Slot* slot, Value from, Value to) {
+void EntrySet::refile(Index& index, Slot* slot, Value from, Value to) {
   if (from == to) return;
   if (const auto bucket = from ? index.find(std::string{*from}) : index.end();
       bucket != index.end()) {
@@ -91,7 +68,7 @@ void EntryTable::refile(Index& index, Slot* slot, Value from, Value to) {
   if (to) index[std::string{*to}].insert(slot);
 }
 
-void EntryTable::reindex(Slot* slot, const Entry* before, const Entry* after) {
+void EntrySet::reindex(Slot* slot, const Entry* before, const Entry* after) {
   const auto namespace_of = [](const Entry* entry) {
     return entry == nullptr || entry->ns().empty() ? Value{} : entry->ns();
   };
@@ -110,69 +87,60 @@ void EntryTable::reindex(Slot* slot, const Entry* before, const Entry* after) {
   bytes_ -= before != nullptr ? before->bytes() : 0;
 }
 
-void EntryTable::store(Ref<Entry> entry, std::vector<Notice>& notices) {
+EntrySet::Slot EntrySet::put(Ref<Entry> entry) {
   auto found = slots_.find(Name{entry->ns(), entry->name()});
-  if (found != slots_.end() && (*found)->entry->uid() != entry->uid()) {
-    drop(Ref<Entry>{(*found)->entry}, true, notices);
-    found = slots_.end();
-  }
-  Ref<Entry> before;
+  Slot before;
   if (found == slots_.end()) {
-    found = slots_.insert(std::make_unique<Slot>(Slot{.entry = entry})).first;
+    found = slots_.insert(std::make_unique<Slot>(Slot{std::move(entry)})).first;
   } else {
-    before = std::exchange((*found)->entry, entry);
+    before = std::exchange(**found, Slot{std::move(entry)});
   }
-  Slot& slot = **found;
-  slot.list = lists_;
-  if (before == entry) return;
-  reindex(&slot, before.get(), entry.get());
-  notices.push_back({.change = {.before = std::move(before), .after = std::move(entry)},
-                     .object = std::bit_cast<std::uintptr_t>(&slot),
-                     .read_by = std::exchange(slot.read_by, 0)});
+  reindex(found->get(), before.entry.get(), (*found)->entry.get());
+  return before;
 }
 
-void EntryTable::drop(const Ref<Entry>& last_state, bool inferred, std::vector<Notice>& notices) {
-  const auto found = slots_.find(Name{last_state->ns(), last_state->name()});
-  if (found == slots_.end()) return;
-  Slot& slot = **found;
-  reindex(&slot, slot.entry.get(), nullptr);
-  notices.push_back(
-      {.change = {.before = last_state->readable() ? last_state : slot.entry, .inferred = inferred},
-       .object = std::bit_cast<std::uintptr_t>(&slot)});
+EntrySet::Slot EntrySet::erase(std::string_view ns, std::string_view name) {
+  const auto found = slots_.find(Name{ns, name});
+  if (found == slots_.end()) return {};
+  Slot before = **found;
+  reindex(found->get(), before.entry.get(), nullptr);
   slots_.erase(found);
+  return before;
 }
 
-void EntryTable::put(Ref<Entry> entry, std::vector<Notice>& notices) {
+Ref<Entry> EntryTable::find(std::string_view ns, std::string_view name, Readers reader) const {
   const std::scoped_lock lock{mutex_};
-  store(std::move(entry), notices);
+  return entries_.find(ns, name, reader).entry;
 }
 
-void EntryTable::erase(Ref<Entry> last_state, std::vector<Notice>& notices) {
+void EntryTable::gather(const Query& query, Readers reader, std::vector<Ref<Entry>>& into) const {
   const std::scoped_lock lock{mutex_};
-  drop(last_state, false, notices);
+  entries_.gather(query, reader, into);
 }
 
-void EntryTable::replace(std::string_view ns, std::vector<Listed> listed,
-                         std::vector<Notice>& notices) {
+std::size_t EntryTable::size() const {
   const std::scoped_lock lock{mutex_};
-  ++lists_;
-  if (slots_.empty()) {
-    slots_.reserve(listed.size());
-    notices.reserve(listed.size());
-  }
-  for (Listed& step : listed) {
-    if (step.deleted) {
-      drop(step.entry, false, notices);
-    } else {
-      store(std::move(step.entry), notices);
-    }
-  }
-  std::vector<Ref<Entry>> vanished;
-  for (const auto& slot : slots_) {
-    if (slot->list != lists_ && (ns.empty() || slot->entry->ns() == ns))
-      vanished.push_back(slot->entry);
-  }
-  for (const Ref<Entry>& entry : vanished) drop(entry, true, notices);
+  return entries_.size();
+}
+
+std::size_t EntryTable::bytes() const {
+  const std::scoped_lock lock{mutex_};
+  return entries_.bytes();
+}
+
+EntrySet::Slot EntryTable::put(Ref<Entry> entry) {
+  const std::scoped_lock lock{mutex_};
+  return entries_.put(std::move(entry));
+}
+
+EntrySet::Slot EntryTable::erase(std::string_view ns, std::string_view name) {
+  const std::scoped_lock lock{mutex_};
+  return entries_.erase(ns, name);
+}
+
+EntrySet EntryTable::exchange(EntrySet entries) {
+  const std::scoped_lock lock{mutex_};
+  return std::exchange(entries_, std::move(entries));
 }
 
 }  // namespace keelson::detail

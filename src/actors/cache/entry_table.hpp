@@ -15,44 +15,30 @@ namespace keelson::detail {
 /// One bit for each control loop. Loops beyond the 32nd share bits, which only costs some merging.
 using Readers = std::uint32_t;
 
-/// A change, with what a mailbox needs in order to merge it.
-struct Notice {
-  Change change;
-  std::uintptr_t object = 0;  ///< The same for all the changes to one key.
-  Readers read_by = 0;        ///< The loops whose reconciles saw `change.before`.
-};
-
-/// One step of a list: a streaming list may also change or drop what it has already sent.
-struct Listed {
-  Ref<Entry> entry;
-  bool deleted = false;
-};
-
-/// The entries of one watch, with their indexes. Only the watcher writes; any thread reads.
-class EntryTable {
+/// Entries by name, with their indexes. Threads: one at a time.
+class EntrySet {
  public:
-  /// Call this while the table is empty.
-  void add_index(const std::string& pointer);
+  struct Slot {
+    Ref<Entry> entry;     ///< Null where there is no such object.
+    Readers read_by = 0;  ///< The loops whose reconciles have seen this version.
+  };
 
-  [[nodiscard]] Ref<Entry> find(std::string_view ns, std::string_view name,
-                                Readers reader = 0) const;
-  /// In no order.
-  [[nodiscard]] std::vector<Ref<Entry>> select(const Query& query, Readers reader = 0) const;
-  [[nodiscard]] std::size_t size() const;
-  [[nodiscard]] std::size_t bytes() const;
+  EntrySet() = default;
+  /// `indexes` are the JSON pointers that it finds entries by.
+  explicit EntrySet(const std::vector<std::string>& indexes);
 
-  /// Each of these appends what it changed to `notices`.
-  void put(Ref<Entry> entry, std::vector<Notice>& notices);
-  void erase(Ref<Entry> last_state, std::vector<Notice>& notices);
-  /// Replaces one namespace, or all if `ns` is empty. Readers see the old set or the new one.
-  void replace(std::string_view ns, std::vector<Listed> listed, std::vector<Notice>& notices);
+  /// `reader` is noted as having seen what these give.
+  [[nodiscard]] Slot find(std::string_view ns, std::string_view name, Readers reader = 0) const;
+  /// Appends, in no order, the entries that the narrowest index leaves. Some may not match.
+  void gather(const Query& query, Readers reader, std::vector<Ref<Entry>>& into) const;
+  [[nodiscard]] std::size_t size() const { return slots_.size(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+  /// These give what was there before.
+  Slot put(Ref<Entry> entry);
+  Slot erase(std::string_view ns, std::string_view name);
 
  private:
-  struct Slot {
-    Ref<Entry> entry;
-    std::uint32_t list = 0;  // The last `replace` that had it.
-    Readers read_by = 0;
-  };
   struct Name {
     std::string_view ns;
     std::string_view name;
@@ -75,18 +61,36 @@ class EntryTable {
   using Value = std::optional<std::string_view>;
 
   static void refile(Index& index, Slot* slot, Value from, Value to);
-  void store(Ref<Entry> entry, std::vector<Notice>& notices);
-  void drop(const Ref<Entry>& last_state, bool inferred, std::vector<Notice>& notices);
   void reindex(Slot* slot, const Entry* before, const Entry* after);
   [[nodiscard]] const Bucket* narrowest(const Query& query) const;
 
-  mutable std::mutex mutex_;
   boost::unordered_flat_set<std::unique_ptr<Slot>, ByName, ByName> slots_;
   Index by_namespace_;
   Index by_owner_;
   std::vector<std::pair<std::string, Index>> by_field_;
   std::size_t bytes_ = 0;
-  std::uint32_t lists_ = 0;
+};
+
+/// The entries of one partition: an `EntrySet` under a lock.
+///
+/// Threads: only the watcher writes, and any thread reads. No write holds the lock for more than
+/// one entry's work, since a list is built aside and swapped in.
+class EntryTable {
+ public:
+  [[nodiscard]] Ref<Entry> find(std::string_view ns, std::string_view name,
+                                Readers reader = 0) const;
+  void gather(const Query& query, Readers reader, std::vector<Ref<Entry>>& into) const;
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] std::size_t bytes() const;
+
+  /// These give what was there before.
+  EntrySet::Slot put(Ref<Entry> entry);
+  EntrySet::Slot erase(std::string_view ns, std::string_view name);
+  EntrySet exchange(EntrySet entries);
+
+ private:
+  mutable std::mutex mutex_;
+  EntrySet entries_;
 };
 
 [[nodiscard]] bool matches(const Query& query, const Entry& entry);

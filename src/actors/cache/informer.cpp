@@ -1,13 +1,19 @@
 #include "actors/cache/informer.hpp"
 
+#include "actors/cache/catch_up.hpp"
+#include "net/async/coroutine.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <boost/asio/this_coro.hpp>
 
 #include <algorithm>
 #include <stdexcept>
 
 namespace keelson::detail {
 namespace {
+
+constexpr std::size_t remembered_undecodables = 1024;
 
 std::string watch_name(const Kind& kind, const Watch& watch) {
   std::vector<std::string> parts;
@@ -17,6 +23,11 @@ std::string watch_name(const Kind& kind, const Watch& watch) {
   if (!watch.fields.empty()) parts.push_back(watch.fields);
   if (watch.metadata_only) parts.emplace_back("metadata");
   return parts.empty() ? kind.text() : fmt::format("{} ({})", kind.text(), fmt::join(parts, "; "));
+}
+
+/// The server gives it no reason or cause of its own, only these words.
+bool is_conversion_failure(const Error& error) {
+  return error.message.find("conversion webhook for ") != std::string::npos;
 }
 
 }  // namespace
@@ -50,7 +61,9 @@ void Informer::declare(const std::vector<std::string>& pointers,
       if (std::ranges::count(watch_.pointers, pointer) == 0) watch_.pointers.push_back(pointer);
     }
   }
-  for (const std::string& pointer : indexes) table_.add_index(pointer);
+  for (const std::string& pointer : indexes) {
+    if (std::ranges::count(watch_.indexes, pointer) == 0) watch_.indexes.push_back(pointer);
+  }
 }
 
 void Informer::observe(Observer observer) {
@@ -58,24 +71,41 @@ void Informer::observe(Observer observer) {
   observers_.push_back(std::move(observer));
 }
 
-void Informer::subscribe(std::function<void(const Notice&)> subscriber) {
-  require_unfrozen();
-  subscribers_.push_back(std::move(subscriber));
+void Informer::freeze(const WatchTuning& tuning, std::vector<std::string> field_managers) {
+  if (frozen_.exchange(true)) return;
+  tuning_ = tuning;
+  field_managers_ = std::move(field_managers);
+}
+
+Task<Result<void>> Informer::run(std::shared_ptr<ClientCore> client) {
+  const Executor strand = new_strand(co_await boost::asio::this_coro::executor);
+  const TaskGroup watchers;
+  {
+    const std::scoped_lock lock{subscribers_mutex_, mutex_};
+    if (subscribers_.empty()) co_return Result<void>{};
+    watchers_ = watchers;
+    log_ = client->options.log.with("watch", name_);
+  }
+  for (Partition& partition : partitions_)
+    watchers.spawn(strand, run_checked_watcher(this, &partition, client));
+  co_return co_await watchers.join();
 }
 
 WatchStatus Informer::status() const {
   WatchStatus status{.name = name_,
                      .phase = WatchPhase::watching,
                      .synced = synced_.is_open(),
-                     .objects = table_.size(),
-                     .bytes = table_.bytes(),
-                     .events = events,
-                     .relists = relists,
-                     .errors = errors};
+                     .events = events_,
+                     .relists = relists_,
+                     .errors = errors_};
   const TimePoint now = std::chrono::steady_clock::now();
   const std::scoped_lock lock{mutex_};
   for (const Partition& partition : partitions_) {
-    if (resource_ && !resource_->namespaced && &partition != &partitions_.front()) break;
+    if (resource_ && !resource_->namespaced && !is_first(partition)) break;
+    status.objects += partition.table.size();
+    status.bytes += partition.table.bytes();
+    status.refused = status.refused || partition.refused;
+    status.awaits_conversion = status.awaits_conversion || partition.awaits_conversion;
     const std::chrono::duration<double> silence = now - partition.contact.load();
     status.seconds_since_contact = std::max(status.seconds_since_contact, silence.count());
     if (status.failure || partition.phase == WatchPhase::watching) continue;
@@ -106,8 +136,44 @@ void Informer::found(Ref<Resource> resource) {
 
 const Partition* Informer::partition_of(std::string_view ns) const {
   if (ns.empty() || partitions_.front().ns.empty()) return &partitions_.front();
-  const auto found = std::ranges::find(partitions_, ns, &Partition::ns);
-  return found == partitions_.end() ? nullptr : &*found;
+  const auto found = std::ranges::lower_bound(partitions_, ns, std::less<>{}, &Partition::ns);
+  return found == partitions_.end() || found->ns != ns ? nullptr : &*found;
+}
+
+Ref<Entry> Informer::find(std::string_view ns, std::string_view name, Readers reader) const {
+  const Partition* partition = partition_of(ns);
+  return partition == nullptr ? nullptr : partition->table.find(ns, name, reader);
+}
+
+std::vector<Ref<Entry>> Informer::select(const Query& query, Readers reader) const {
+  std::vector<Ref<Entry>> entries;
+  if (query.ns.empty()) {
+    for (const Partition& partition : partitions_) partition.table.gather(query, reader, entries);
+  } else if (const Partition* partition = partition_of(query.ns)) {
+    partition->table.gather(query, reader, entries);
+  }
+  std::erase_if(entries, [&](const Ref<Entry>& entry) { return !matches(query, *entry); });
+  return entries;
+}
+
+Logger Informer::log() const {
+  const std::scoped_lock lock{mutex_};
+  return log_;
+}
+
+void Informer::log_undecodable(const Entry& entry, const Error& error) {
+  {
+    const std::scoped_lock lock{mutex_};
+    if (undecodable_.size() == remembered_undecodables) undecodable_.clear();
+    if (!undecodable_.insert(hash_key(entry.uid(), entry.resource_version())).second) return;
+  }
+  log().error("leaving out of a list an object that does not decode", {{"error", error.text()}});
+}
+
+void Informer::log_exception() {
+  ++errors_;
+  log().error("an observer threw",
+              {{"error", error_from_exception(std::current_exception()).text()}});
 }
 
 Result<void> Informer::check(const Query& query) const {
@@ -140,14 +206,17 @@ void Informer::ask_to_catch_up(Moment since) {
 }
 
 bool Informer::has_caught_up(const Partition& partition, Moment since) const {
-  const bool unused = resource_ && !resource_->namespaced && &partition != &partitions_.front();
+  const bool unused = resource_ && !resource_->namespaced && !is_first(partition);
   return unused || partition.phase == WatchPhase::absent || partition.up_to_date_at >= since;
 }
 
 bool Informer::is_up_to_date(Moment since) const {
+  if (since <= known_up_to_date_.load()) return true;
   const std::scoped_lock lock{mutex_};
-  return std::ranges::all_of(
+  const bool all = std::ranges::all_of(
       partitions_, [&](const Partition& partition) { return has_caught_up(partition, since); });
+  if (all) known_up_to_date_ = std::max(known_up_to_date_.load(), since);
+  return all;
 }
 
 bool Informer::is_up_to_date(const Partition& partition) const {
@@ -163,31 +232,26 @@ void Informer::report_up_to_date(Partition& partition, Moment at) {
   signal_progress();
 }
 
-void Informer::tell(const Notice& notice) {
-  for (const auto& subscriber : subscribers_) subscriber(notice);
-  for (const Observer& observer : observers_) {
-    if (observer.changed) observer.changed(notice.change);
-  }
-}
-
 void Informer::tell_quiet() {
   signal_progress();
-  for (const Observer& observer : observers_) {
-    if (observer.quiet) observer.quiet();
-  }
+  for (const Observer& observer : observers_) call(observer.quiet);
 }
 
-void Informer::report(Partition& partition, WatchPhase phase, std::optional<Error> failure) {
+void Informer::report(Partition& partition, WatchPhase phase, std::optional<Error> failure,
+                      bool refused) {
   {
     const std::scoped_lock lock{mutex_};
     if (partition.phase == phase && !partition.failure && !failure) return;
+    if (failure && !partition.synced && is_conversion_failure(*failure))
+      partition.awaits_conversion = true;
     partition.phase = phase;
     partition.failure = std::move(failure);
+    partition.refused = refused;
   }
   partition.asked.open();  // A kind that was absent may be back.
   signal_progress();
   for (const Observer& observer : observers_) {
-    if (observer.status) observer.status(status());
+    if (observer.status) call(observer.status, status());
   }
 }
 
@@ -195,12 +259,11 @@ void Informer::report_synced(Partition& partition) {
   {
     const std::scoped_lock lock{mutex_};
     partition.synced = true;
+    partition.refused = partition.awaits_conversion = false;
     if (synced_.is_open() || !std::ranges::all_of(partitions_, &Partition::synced)) return;
   }
   synced_.open();
-  for (const Observer& observer : observers_) {
-    if (observer.synced) observer.synced();
-  }
+  for (const Observer& observer : observers_) call(observer.synced);
 }
 
 }  // namespace keelson::detail

@@ -1,10 +1,6 @@
 #include "actors/cache/watcher.hpp"
 
-#include <keelson/detail/time_slice.hpp>
 #include "model/object/resource_version.hpp"
-#include "net/client/status.hpp"
-
-#include <boost/asio/this_coro.hpp>
 
 #include <algorithm>
 
@@ -12,80 +8,101 @@ namespace keelson::detail {
 namespace {
 
 constexpr std::chrono::minutes shortest_page_timeout{2};
+/// After a restore of etcd one version can stand for two states of an object. Up to this size of
+/// table, ruling that out costs too little to skip.
+constexpr std::size_t always_compared_bytes = std::size_t{1} << 20U;
 
-bool ends_streaming_list(std::string_view bookmark) {
-  const auto json = parse_json(bookmark);
-  return json && string_at(*json, "/metadata/annotations/k8s.io~1initial-events-end") == "true";
+bool same_content(const Entry& left, const Entry& right) {
+  const auto first = left.json();
+  const auto second = right.json();
+  if (!first || !second) return !first && !second;
+  if (*first == *second) return true;
+  // A list and a watch may order the members differently.
+  const auto one = parse_json(*first);
+  const auto other = parse_json(*second);
+  return one && other && same_value(*one, *other);
 }
 
 }  // namespace
 
-Watcher::Watcher(Informer& informer, Partition& partition, WatcherSetup setup)
+Watcher::Watcher(Informer& informer, Partition& partition, std::shared_ptr<ClientCore> client)
     : informer_(&informer),
       partition_(&partition),
-      setup_(std::move(setup)),
-      log_(setup_.client->options.log.with("watch", informer.name())),
-      plan_(setup_.tuning) {}
+      client_(std::move(client)),
+      log_(client_->options.log.with("watch", informer.name())),
+      plan_(informer.tuning()) {}
 
 Task<Result<void>> Watcher::run() {
   while (true) {
     auto outcome = co_await take_step();
-    if (!outcome && !outcome.is(Errc::cancelled)) outcome = co_await on_failure(outcome.error());
-    staged_ = std::vector<Listed>{};
-    if (outcome)
-      outcome = co_await sleep_for(jittered(plan_.delay(), 1), setup_.client->options.clock);
-    if (!outcome) co_return outcome;
+    staged_ = {};
+    if (outcome.is(Errc::cancelled)) co_return outcome;
+    if (!outcome && plan_.delay() == Duration::zero()) {
+      log_.debug("trying another way", {{"error", outcome.error().text()}});
+    } else if (!outcome) {
+      if (auto noted = co_await on_failure(outcome.error()); !noted) co_return noted;
+    }
+    if (auto slept = co_await sleep_for(jittered(plan_.delay(), 1), client_->options.clock); !slept)
+      co_return slept;
   }
 }
 
 Task<Result<void>> Watcher::take_step() {
+  if (plan_.step() == WatchStep::empty_cache) {
+    auto emptied = co_await commit("");
+    plan_.start_over();
+    co_return emptied;
+  }
   auto outcome = co_await find_kind();
-  step_began_ = this_moment();
-  if (outcome && (plan_.step() == WatchStep::stream_list || plan_.step() == WatchStep::watch)) {
-    co_return co_await watch();
-  }
   if (outcome) {
-    auto step = plan_.step() == WatchStep::verify ? verify() : list_in_pages();
-    outcome = co_await std::move(step);
+    step_began_ = this_moment();
+    staged_.entries = EntrySet{informer_->watch().indexes};
+    by_content_ = compares_content();
+    const WatchStep step = plan_.step();
+    if (step != WatchStep::verify && step != WatchStep::paged_list) co_return co_await watch();
+    auto listing = step == WatchStep::verify ? verify() : list_in_pages();
+    outcome = co_await std::move(listing);
   }
-  if (!outcome) plan_.failed(outcome.error());
+  if (!outcome && !outcome.is(Errc::cancelled)) plan_.failed(outcome.error());
   co_return outcome;
 }
 
 Task<Result<void>> Watcher::find_kind() {
-  const ClientCore& client = *setup_.client;
   while (true) {
-    auto resource = co_await client.discovery->resolve(&client.channel, informer_->kind());
+    auto resource = co_await client_->discovery->resolve(&client_->channel, informer_->kind());
     if (!resource) co_return resource.error();
     resource_ = std::move(*resource);
     informer_->found(resource_);
-    if (resource_->namespaced || partition_ == &informer_->partitions().front()) break;
+    if (resource_->namespaced || informer_->is_first(*partition_)) break;
     // A cluster-scoped kind needs one watcher, however many namespaces were named.
     informer_->report(*partition_, WatchPhase::watching);
     informer_->report_synced(*partition_);
     informer_->tell_quiet();
-    if (auto slept = co_await sleep_for(setup_.tuning.watch_timeout, client.options.clock); !slept)
-      co_return slept;
+    const Duration pause = informer_->tuning().watch_timeout;
+    if (auto slept = co_await sleep_for(pause, client_->options.clock); !slept) co_return slept;
   }
   if (!builder_ || builder_->kind() != resource_->kind) {
     builder_.emplace(EntryRecipe{.kind = resource_->kind,
                                  .metadata_only = informer_->watch().metadata_only,
                                  .pointers = informer_->watch().pointers,
-                                 .field_managers = setup_.field_managers});
+                                 .field_managers = informer_->field_managers()});
   }
+  if (listed_kind_ != resource_->kind && !plan_.lists()) plan_.start_over();
+  const std::vector<std::string>& verbs = resource_->verbs;
+  plan_.found(verbs.empty() || std::ranges::count(verbs, "watch") > 0);
   co_return Result<void>{};
 }
 
 Task<Result<void>> Watcher::on_failure(Error error) {
-  ++informer_->errors;
+  informer_->count_error();
   const bool absent = error.code == Errc::unknown_kind;
-  // Either the URL or discovery may be wrong for a moment. When both say so, the objects are gone.
-  if (absent && error.http_status == 404) {
-    path_gone_ = true;
-  } else if (absent && std::exchange(path_gone_, false) && has_listed_) {
-    staged_.clear();
-    if (auto emptied = co_await commit(""); !emptied) co_return emptied;
-    plan_.failed(error);
+  if (absent && error.http_status != 404 && plan_.url_gone()) {
+    // The objects are still there if only our version of them has gone.
+    Kind any_version = informer_->kind();
+    any_version.version = "*";
+    const auto other = co_await client_->discovery->resolve(&client_->channel, any_version);
+    if (other.is(Errc::cancelled)) co_return other.error();
+    if (other.is(Errc::unknown_kind)) plan_.kind_gone();
   }
   if (std::string text = error.text(); text != last_complaint_) {
     log_.write(error.code == Errc::expired ? LogLevel::debug : LogLevel::warning,
@@ -94,7 +111,7 @@ Task<Result<void>> Watcher::on_failure(Error error) {
     last_complaint_ = std::move(text);
   }
   informer_->report(*partition_, absent ? WatchPhase::absent : WatchPhase::retrying,
-                    std::move(error));
+                    std::move(error), !absent && plan_.refused());
   co_return Result<void>{};
 }
 
@@ -105,220 +122,89 @@ ListOptions Watcher::selection() const {
           .fields = wanted.fields,
           .metadata_only = wanted.metadata_only,
           .page_size = plan_.page_size(),
-          .timeout = std::max<Duration>(setup_.client->options.timeout, shortest_page_timeout)};
+          .timeout = std::max<Duration>(client_->options.timeout, shortest_page_timeout)};
 }
 
-Ref<Entry> Watcher::entry_for(const Scan& scan, bool reuse) {
+std::uint64_t Watcher::version() const { return version_number(plan_.version()).value_or(0); }
+
+Ref<Entry> Watcher::make_entry(const Scan& scan) {
   if (scan.name.empty()) {
-    ++informer_->errors;
+    informer_->count_error();
     log_.error("skipping an object that cannot be identified",
                {{"error", scan.problem.value_or("it has no name")}});
     return nullptr;
   }
-  if (reuse && has_listed_) {
-    Ref<Entry> held = informer_->table().find(scan.ns, scan.name);
-    if (held && held->uid() == scan.uid && held->resource_version() == scan.resource_version)
-      return held;
-  }
   Ref<Entry> entry = builder_->make();
   if (scan.problem) {
-    ++informer_->errors;
+    informer_->count_error();
     log_.error("skipping an object that cannot be read",
                {{"object", entry->key().text()}, {"error", *scan.problem}});
   }
   return entry;
 }
 
-void Watcher::advance(std::string_view version) {
-  plan_.advanced(version);
-  partition_->version = version_number(plan_.version()).value_or(0);
+bool Watcher::compares_content() const {
+  return plan_.distrusts_versions() || partition_->table.bytes() <= always_compared_bytes;
+}
+
+bool Watcher::is_unchanged(const Entry& held, const Scan& scan, bool by_content) {
+  return listed_kind_ == resource_->kind && held.uid() == scan.uid &&
+         held.resource_version() == scan.resource_version &&
+         (!by_content || same_content(held, *builder_->make()));
+}
+
+void Watcher::stage(const Scan& scan) {
+  Ref<Entry> entry = partition_->table.find(scan.ns, scan.name);
+  if (!entry || !is_unchanged(*entry, scan, by_content_)) entry = make_entry(scan);
+  if (entry && staged_.entries.put(entry).entry != entry) staged_.order.push_back(std::move(entry));
 }
 
 Task<Result<void>> Watcher::commit(std::string version) {
-  std::vector<Notice> notices;
-  informer_->table().replace(selection().ns, std::exchange(staged_, {}), notices);
-  plan_.listed(version);
-  advance(version);
+  plan_.listed(version, staged_.entries.size());
+  listed_kind_ = resource_->kind;
+  awaited_ = {};
+  co_await informer_->replace(partition_, std::exchange(staged_, {}), this->version());
+  ++partition_->checks;
   informer_->report_up_to_date(*partition_, step_began_);
-  const bool first = !std::exchange(has_listed_, true);
-  if (!first) ++informer_->relists;
-  TimeSlice slice;
-  for (Notice& notice : notices) {
-    notice.change.initial = first;
-    informer_->tell(notice);
-    notice = {};
-    if (!slice.spent()) continue;
-    std::ignore = co_await yield();  // The table has changed, so even a cancelled list is told.
-    slice.restart();
-  }
   informer_->report_synced(*partition_);
   informer_->tell_quiet();
   co_return Result<void>{};
 }
 
 Task<Result<void>> Watcher::list_in_pages() {
-  if (!informer_->failure()) informer_->report(*partition_, WatchPhase::listing);
-  const auto version = co_await setup_.client->list(resource_, selection(), [this](Frame frame) {
-    if (auto entry = entry_for(builder_->scan_object(frame), true))
-      staged_.push_back({std::move(entry)});
-  });
+  if (!informer_->failure() && !plan_.polls()) informer_->report(*partition_, WatchPhase::listing);
+  const auto version = co_await client_->list(
+      resource_, selection(), [this](Frame frame) { stage(builder_->scan_object(frame)); });
   if (!version) co_return version.error();
-  if (version->empty())
-    co_return Error{Errc::malformed, "the list has no resourceVersion to watch from"};
   partition_->contact = std::chrono::steady_clock::now();
-  co_return co_await commit(*version);
+  auto committed = co_await commit(*version);
+  if (plan_.polls()) informer_->report(*partition_, WatchPhase::watching);
+  co_return committed;
 }
 
 Task<Result<void>> Watcher::verify() {
-  // Without selectors, so that the server stops at its first object rather than search for a match.
-  // A field selector stays, since it may be what RBAC allows.
   ListOptions which = selection();
-  which.labels.clear();
-  which.page_size = 1;
+  which.metadata_only = which.metadata_only || !by_content_;
   which.timeout.reset();
-  const auto version =
-      co_await setup_.client->list(resource_, std::move(which), [](Frame) {}, true);
+  boost::unordered_flat_set<const Entry*> listed;
+  awaited_ = {};
+  const auto version = co_await client_->list(resource_, std::move(which), [&](Frame frame) {
+    const Scan& scan = builder_->scan_object(frame);
+    const Ref<Entry> held = partition_->table.find(scan.ns, scan.name);
+    if (held) listed.insert(held.get());
+    if (!scan.name.empty() && (!held || !is_unchanged(*held, scan, by_content_)))
+      awaited_.insert({std::string{scan.ns}, std::string{scan.name}});
+  });
   if (!version) co_return version.error();
-  plan_.verified(*version);
+  std::vector<Ref<Entry>> entries;
+  if (listed.size() < partition_->table.size()) partition_->table.gather({}, 0, entries);
+  for (const Ref<Entry>& entry : entries) {
+    if (!listed.contains(entry.get())) awaited_.insert(entry->key());
+  }
+  awaited_version_ = version_number(*version).value_or(0);
+  plan_.verified(*version, !awaited_.empty());
+  ++partition_->checks;
   co_return Result<void>{};
-}
-
-Result<HttpRequest> Watcher::watch_request(bool with_objects) const {
-  auto path = collection_path(*resource_, selection());
-  if (!path) return path.error();
-  const auto timeout =
-      std::chrono::ceil<std::chrono::seconds>(jittered(setup_.tuning.watch_timeout, 1));
-  add_parameter(*path, "watch", "true");
-  add_parameter(*path, "allowWatchBookmarks", "true");
-  add_parameter(*path, "timeoutSeconds", std::to_string(timeout.count()));
-  if (with_objects) {
-    add_parameter(*path, "sendInitialEvents", "true");
-    add_parameter(*path, "resourceVersionMatch", "NotOlderThan");
-  } else {
-    add_parameter(*path, "resourceVersion", plan_.version());
-  }
-  return api_get(std::move(*path), timeout + setup_.tuning.margin,
-                 informer_->watch().metadata_only
-                     ? "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
-                     : "application/json");
-}
-
-Result<std::optional<std::string>> Watcher::on_event(Frame frame, Stream& stream) {
-  const Scan& scan = builder_->scan_event(frame);
-  if (scan.event == EventKind::error) return error_from_status(scan.object, 0);
-  // There is no telling what a garbled event changed, so the only safe way on is a new list.
-  if (scan.problem && scan.name.empty() && !frame.oversized)
-    return Error{Errc::malformed, *scan.problem};
-  if (scan.event == EventKind::unknown) return std::nullopt;
-
-  if (stream.listing) {
-    if (scan.event != EventKind::bookmark) {
-      if (auto entry = entry_for(scan, true))
-        staged_.push_back({std::move(entry), scan.event == EventKind::deleted});
-    } else if (ends_streaming_list(scan.object)) {
-      return std::string{scan.resource_version};
-    }
-    return std::nullopt;
-  }
-
-  stream.heard = true;
-  if (auto entry = scan.event == EventKind::bookmark ? nullptr : entry_for(scan, false)) {
-    informer_->events.fetch_add(1, std::memory_order_relaxed);
-    if (scan.event == EventKind::deleted) {
-      informer_->table().erase(std::move(entry), notices_);
-    } else {
-      informer_->table().put(std::move(entry), notices_);
-    }
-  }
-  advance(scan.resource_version);
-  for (const Notice& notice : notices_) informer_->tell(notice);
-  notices_.clear();
-  return std::nullopt;
-}
-
-Task<Result<void>> Watcher::follow(Stream* stream) {
-  auto request = watch_request(stream->listing);
-  if (!request) co_return request.error();
-  const auto body = co_await setup_.client->channel.open(std::move(*request));
-  if (!body) co_return body.error();
-  const auto settle = [this] {
-    path_gone_ = false;
-    informer_->report(*partition_, WatchPhase::watching);
-  };
-  if (!stream->listing) settle();
-
-  LineFramer framer;
-  for (TimeSlice slice;; ++stream->chunks) {
-    partition_->contact = std::chrono::steady_clock::now();
-    const auto chunk = co_await (*body)->read();
-    if (!chunk) co_return chunk.error();
-    if (chunk->empty()) co_return Result<void>{};
-    framer.feed(*chunk);
-    while (const auto frame = framer.next()) {
-      auto list_version = on_event(*frame, *stream);
-      if (!list_version) co_return list_version.error();
-      if (!*list_version) continue;
-      stream->listing = false;
-      stream->committing = true;
-      settle();
-      if (auto committed = co_await commit(std::move(**list_version)); !committed)
-        co_return committed;
-      stream->committing = false;
-    }
-    if (!stream->listing) informer_->tell_quiet();
-    if (!slice.spent()) continue;
-    if (auto resumed = co_await yield(); !resumed) co_return resumed;
-    slice.restart();
-  }
-}
-
-Task<Result<void>> Watcher::follow_with_watchdog(Stream* stream) {
-  if (stream->listing && !informer_->failure()) informer_->report(*partition_, WatchPhase::listing);
-  Result<void> outcome;
-  const TaskGroup reader;
-  reader.spawn(co_await boost::asio::this_coro::executor,
-               [this, stream, &outcome]() -> Task<Result<void>> {
-                 outcome = co_await follow(stream);
-                 stream->ended.open();
-                 co_return Result<void>{};
-               });
-  const WatchTuning& tuning = setup_.tuning;
-  const Duration interval = std::min(tuning.stream_silence, tuning.watch_silence);
-  bool silent = false;
-  for (Duration quiet{}; !silent;) {
-    const std::uint64_t chunks = stream->chunks;
-    const auto waited = co_await stream->ended.wait_for(interval);
-    if (!waited.is(Errc::timed_out)) break;
-    quiet = stream->chunks == chunks && !stream->committing ? quiet + interval : Duration{};
-    silent = quiet >= (stream->listing ? tuning.stream_silence : tuning.watch_silence);
-  }
-  if (silent) reader.cancel();
-  if (auto joined = co_await reader.join(); !joined) co_return joined;
-  if (!silent) co_return outcome;
-  if (stream->listing) co_return Error{Errc::timed_out, "the streaming list fell silent"};
-  // A proxy may have swallowed the connection, which TCP cannot tell. Since not every server sends
-  // bookmarks, this is no error: the watch ends like any other that brought no news.
-  stream->heard = false;
-  co_return Result<void>{};
-}
-
-Task<Result<void>> Watcher::watch() {
-  Stream stream{.listing = plan_.step() == WatchStep::stream_list};
-  const TimePoint started = steady_now();
-  auto outcome = co_await follow_with_watchdog(&stream);
-  if (outcome.is(Errc::cancelled)) co_return outcome;
-  informer_->tell_quiet();
-  if (!outcome) {
-    outcome =
-        setup_.client->explain(outcome.error(), "watching", {resource_, {selection().ns, ""}});
-  }
-  if (stream.heard) last_complaint_.clear();
-  plan_.stream_ended({outcome, stream.heard, steady_now() - started});
-  if (!outcome && stream.listing && plan_.step() == WatchStep::paged_list) {
-    log_.debug("listing in pages instead of a stream", {{"error", outcome.error().text()}});
-    co_return Result<void>{};
-  }
-  co_return outcome;
 }
 
 }  // namespace keelson::detail

@@ -1,20 +1,18 @@
 #pragma once
 #include "actors/cache/informer.hpp"
+#include "actors/cache/stream_monitor.hpp"
 #include "actors/cache/watch_plan.hpp"
+#include "model/entry/entry_builder.hpp"
 #include "net/client/client_core.hpp"
 
 namespace keelson::detail {
 
-struct WatcherSetup {
-  std::shared_ptr<ClientCore> client;
-  WatchTuning tuning;
-  std::vector<std::string> field_managers;
-};
-
-/// The actor that keeps one partition of an informer up to date: the I/O around a `WatchPlan`.
+/// Keeps one partition of an informer up to date: the I/O around a `WatchPlan`.
+///
+/// Threads: the informer's strand. Lifetime: the informer joins it.
 class Watcher {
  public:
-  Watcher(Informer& informer, Partition& partition, WatcherSetup setup);
+  Watcher(Informer& informer, Partition& partition, std::shared_ptr<ClientCore> client);
 
   /// Returns only when cancelled.
   [[nodiscard]] Task<Result<void>> run();
@@ -22,47 +20,61 @@ class Watcher {
   void start_over() { plan_.start_over(); }
   /// Whether a list is under way or comes next.
   [[nodiscard]] bool lists() const { return plan_.lists(); }
+  /// Whether the table may be from a history that the server no longer has.
+  [[nodiscard]] bool in_doubt() const { return plan_.verify_in() || !awaited_.empty(); }
   /// Once it has listed: the objects that it follows.
   [[nodiscard]] ListOptions selection() const;
 
  private:
   /// One request's stream.
   struct Stream {
-    bool listing = false;
+    StreamProgress progress;
+    Duration timeout{};
     bool heard = false;
-    std::uint64_t chunks = 0;
+    bool restarted = false;  ///< The server began it with objects that the table has.
     bool committing = false;
     Gate ended;
   };
+  enum class Flow : std::uint8_t { go_on, list_complete, stop };
 
+  // watcher.cpp: the steps, and lists.
   Task<Result<void>> take_step();
   Task<Result<void>> find_kind();
   Task<Result<void>> list_in_pages();
   Task<Result<void>> verify();
-  Task<Result<void>> watch();
-  Task<Result<void>> follow_with_watchdog(Stream* stream);
-  Task<Result<void>> follow(Stream* stream);
   Task<Result<void>> commit(std::string version);
   Task<Result<void>> on_failure(Error error);
+  void stage(const Scan& scan);
+  /// Null, and logged, if there is no telling which object was scanned.
+  [[nodiscard]] Ref<Entry> make_entry(const Scan& scan);
+  /// Whether the table's entry is the object that was just scanned.
+  [[nodiscard]] bool is_unchanged(const Entry& held, const Scan& scan, bool by_content);
+  [[nodiscard]] bool compares_content() const;
+  [[nodiscard]] std::uint64_t version() const;
 
-  [[nodiscard]] Result<HttpRequest> watch_request(bool with_objects) const;
-  /// Gives the list's version if this event ends a streaming list.
-  Result<std::optional<std::string>> on_event(Frame frame, Stream& stream);
-  [[nodiscard]] Ref<Entry> entry_for(const Scan& scan, bool reuse);
-  void advance(std::string_view version);
+  // watcher_stream.cpp: watches and streaming lists.
+  Task<Result<void>> watch();
+  Task<Result<StreamVerdict>> follow_with_monitor(Stream* stream);
+  Task<Result<void>> follow(Stream* stream);
+  [[nodiscard]] Result<HttpRequest> watch_request(const Stream& stream) const;
+  Result<Flow> on_event(const Scan& scan, bool oversized, Stream& stream);
+  void on_change(const Scan& scan, Stream& stream);
+  [[nodiscard]] StreamProgress progress_of(const Stream& stream) const;
 
   Informer* informer_;
   Partition* partition_;
-  WatcherSetup setup_;
+  std::shared_ptr<ClientCore> client_;
   Logger log_;
   WatchPlan plan_;
   Ref<Resource> resource_;
+  Kind listed_kind_;  // The version that the table's entries are in.
   std::optional<EntryBuilder> builder_;
-  std::vector<Listed> staged_;  // A list under way. Readers keep the old set until it is complete.
-  std::vector<Notice> notices_;
+  StagedList staged_;
+  bool by_content_ = false;  // For the list under way.
+  /// What differed from the server at `awaited_version_`, and so must come as events.
+  boost::unordered_flat_set<Key, std::hash<Key>> awaited_;
+  std::uint64_t awaited_version_ = 0;
   Moment step_began_{};
-  bool has_listed_ = false;
-  bool path_gone_ = false;
   std::string last_complaint_;
 };
 

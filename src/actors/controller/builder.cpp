@@ -10,7 +10,7 @@ namespace detail {
 namespace {
 
 void add_source(LoopPlan& plan, Kind kind, Watch watch, Source source) {
-  source.informer = CacheAccess::informer(plan.cache.watch(std::move(kind), std::move(watch)));
+  source.informer = CacheAccess::state(plan.cache).informer_for(std::move(kind), std::move(watch));
   source.informer->declare(source.predicate.pointers);
   plan.sources.push_back(std::move(source));
 }
@@ -45,6 +45,8 @@ Result<void> LoopPlan::check() const {
       options.backoff.longest < options.backoff.first) {
     return wrong("its first back-off must be positive, and no more than its longest");
   }
+  if (const auto& rate = options.retry_rate; rate && (rate->per_second <= 0 || rate->burst == 0))
+    return wrong("its retry rate and burst must be positive");
   return {};
 }
 
@@ -85,7 +87,10 @@ void LoopBuilder::set_entry_reconciler(EntryReconciler reconciler) const {
   loop_->plan().by_key = nullptr;
 }
 
-Task<Result<Next>> undecodable(Error error) { co_return error.permanent(); }
+Error undecodable(const Context& context, const Entry& entry, const Error& error) {
+  ContextAccess::report_undecodable(context, entry, error);
+  return error.permanent();
+}
 
 }  // namespace detail
 

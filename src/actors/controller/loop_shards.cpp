@@ -11,9 +11,10 @@ namespace keelson::detail {
 
 void ControlLoop::reshard() {
   const ShardSet before = share_.working();
-  if (Terms begun = share_.update(loop_->services.election_state->terms()); !begun.empty())
+  if (Terms begun = share_.update(loop_->runtime->election->terms()); !begun.empty())
     taking_on_.spawn(strand_, take_on(std::move(begun)));
-  workers_->cancel_revoked();
+  // These shards can wait for their reconciles no longer.
+  cancel_if([](const Worker& worker) { return worker.term && worker.term->cancelled(); });
   if (share_.working() == before) return;
 
   const std::scoped_lock lock{queue_state_->mutex};
@@ -27,20 +28,13 @@ void ControlLoop::reshard() {
 
 void ControlLoop::set_aside(const WorkQueue::Item& item) {
   // An object's key comes back with the cache's backlog, but nothing else would recall any other.
-  const Informer* primary = plan_.primary();
-  if (primary == nullptr || !primary->table().find(item.key->ns, item.key->name))
-    share_.park(*item.key, item.cause);
-}
-
-std::shared_ptr<Term> ControlLoop::enter_shard(const WorkQueue::Item& item) {
-  auto term = share_.enter(*item.key);
-  if (!term) set_aside(item);
-  return term;
+  if (!has_object(*item.key)) share_.park(*item.key, item.cause);
 }
 
 Task<Result<void>> ControlLoop::take_on(Terms terms) {
   const Moment since = std::ranges::max(terms, {}, &Term::began)->began();
-  if (auto fresh = co_await bring_up_to_date(watches_read_, since); !fresh) co_return fresh;
+  if (auto fresh = co_await bring_up_to_date(loop_->view.relied_on(), since); !fresh)
+    co_return fresh;
 
   const ShardSet started = share_.start(terms);
   {
@@ -48,13 +42,13 @@ Task<Result<void>> ControlLoop::take_on(Terms terms) {
     queue_state_->shards = share_.working();
   }
   for (const auto& [key, cause] : share_.unpark(started)) add(key, Priority::fresh, cause);
-  workers_->dispatch();
+  dispatch();
   TimeSlice slice;
   for (std::size_t source = 0; source < plan_.sources.size(); ++source) {
     if (plan_.sources[source].role == Source::Role::read) continue;
-    for (Ref<Entry>& entry : plan_.sources[source].informer->table().select({})) {
+    for (Ref<Entry>& entry : plan_.sources[source].informer->select({})) {
       route({source, {.after = std::move(entry), .initial = true}}, started);
-      workers_->dispatch();
+      dispatch();
       if (!slice.spent()) continue;
       if (auto resumed = co_await yield(); !resumed) co_return resumed;
       slice.restart();

@@ -5,7 +5,6 @@
 namespace keelson::detail {
 namespace {
 
-constexpr std::size_t reported_keys = 20;
 constexpr std::chrono::seconds slow_after{1};
 
 KeyStatus key_status(const WorkQueue::Item& item, TimePoint now) {
@@ -45,14 +44,15 @@ std::vector<KeyStatus> troubled_keys(const WorkQueue& queue, TimePoint now) {
 
 ControllerStatus ControlLoop::status() const {
   ControllerStatus status{
-      .name = plan_.name, .started = *listening_, .mailbox = actor_.mailbox().size()};
+      .name = plan_.name, .started = started_, .mailbox = actor_.mailbox().size()};
   if (!connected_) return status;
   std::vector<const Informer*> counted;
   for (const Source& source : plan_.sources) {
     if (std::ranges::count(counted, source.informer.get()) > 0) continue;
     counted.push_back(source.informer.get());
-    status.cached_objects += source.informer->table().size();
-    status.cached_bytes += source.informer->table().bytes();
+    const WatchStatus watch = source.informer->status();
+    status.cached_objects += watch.objects;
+    status.cached_bytes += watch.bytes;
   }
   const TimePoint now = clock_->now();
   const std::scoped_lock lock{queue_state_->mutex};
@@ -74,7 +74,23 @@ ControllerStatus ControlLoop::status() const {
   }
   status.failing = queue.failing().size();
   status.keys = troubled_keys(queue, now);
+  // Where keys stand for objects, one whose object has gone is failing no more.
+  if (plan_.primary() == nullptr) status.failing += queue_state_->abandoned.size();
+  for (const KeyStatus& key : queue_state_->abandoned) {
+    if (status.keys.size() < reported_keys) status.keys.push_back(key);
+  }
   return status;
+}
+
+Fitness ControlLoop::fitness() const {
+  Fitness fitness = Fitness::sound;
+  for (const auto& informer : loop_->view.relied_on()) {
+    const WatchStatus watch = informer->status();
+    if (!watch.synced && !loop_->view.is_own(*informer)) continue;  // It does not wait for that.
+    if (watch.refused) return Fitness::unable;
+    if (!watch.synced && watch.phase != WatchPhase::absent) fitness = Fitness::starting;
+  }
+  return fitness;
 }
 
 Duration ControlLoop::stalled_for() const {

@@ -30,17 +30,11 @@ bool absorb(LoopMessage& earlier, LoopMessage& later) {
   }
   first->change.after = std::move(second.change.after);
   first->change.initial = false;
-  first->merged = true;
   return true;
 }
 
 std::vector<Key> keys_for(const Source& source, const Change& change, const Resource* primary) {
   if (source.predicate.test && !source.predicate.test(change)) return {};
-  return keys_concerned(source, change, primary);
-}
-
-std::vector<Key> keys_concerned(const Source& source, const Change& change,
-                                const Resource* primary) {
   std::vector<Key> keys;
   if (source.role == Source::Role::primary) {
     keys.push_back(change.latest().key());

@@ -21,7 +21,6 @@ struct Routed {
   std::size_t source = 0;
   Change change;
   bool before_was_read = false;  ///< A reconcile of this controller saw `change.before`.
-  bool merged = false;           ///< There were versions in between.
 };
 
 /// A request from outside Kubernetes.
@@ -44,10 +43,6 @@ bool absorb(LoopMessage& earlier, LoopMessage& later);
 /// The keys that a change wakes. `primary` is the controller's own kind, if it has one.
 [[nodiscard]] std::vector<Key> keys_for(const Source& source, const Change& change,
                                         const Resource* primary);
-
-/// The same, whatever the source's predicate says.
-[[nodiscard]] std::vector<Key> keys_concerned(const Source& source, const Change& change,
-                                              const Resource* primary);
 
 /// For people: "Pod default/web-1 was deleted".
 [[nodiscard]] std::string describe_change(const Source& source, const Change& change);

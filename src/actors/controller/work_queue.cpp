@@ -7,6 +7,12 @@ namespace {
 
 constexpr unsigned fresh_turns_per_backlog_turn = 7;
 constexpr std::size_t kept_buckets = 4096;
+/// A key that has failed this often retries in the backlog, so that it holds up no fresh one.
+constexpr unsigned failures_to_backlog = 3;
+
+Duration interval_of(const Rate& rate) {
+  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>{1 / rate.per_second});
+}
 
 }  // namespace
 
@@ -14,9 +20,14 @@ std::string_view WorkQueue::line_name(const Item& item) const {
   return fair_ ? std::string_view{item.key->ns} : std::string_view{};
 }
 
-void WorkQueue::enqueue(Item& item, Priority priority) {
-  if (item.due) delayed_.erase(&item);
+void WorkQueue::cancel_delay(Item& item) {
+  if (!item.due) return;
+  if (delayed_.erase(&item) == 0) retries_.erase(&item);
   item.due.reset();
+}
+
+void WorkQueue::enqueue(Item& item, Priority priority) {
+  cancel_delay(item);
   item.state = Item::State::ready;
   item.priority = priority;
   Lane& into = lane(priority);
@@ -62,7 +73,17 @@ void WorkQueue::clear_failures(Item& item) {
 }
 
 void WorkQueue::forgive(const Key& key) {
-  if (const auto found = items_.find(key); found != items_.end()) clear_failures(found->second);
+  const auto found = items_.find(key);
+  if (found == items_.end()) return;
+  Item& item = found->second;
+  if (item.state == Item::State::resting && !item.due) return drop(item);
+  clear_failures(item);
+}
+
+TimePoint WorkQueue::next_retry_allowed() const {
+  if (!retry_rate_) return TimePoint::min();
+  return retries_paid_until_ -
+         interval_of(*retry_rate_) * static_cast<Duration::rep>(retry_rate_->burst - 1);
 }
 
 std::size_t WorkQueue::release_due(TimePoint now) {
@@ -71,6 +92,15 @@ std::size_t WorkQueue::release_due(TimePoint now) {
     Item& item = **delayed_.begin();
     item.since = now;
     enqueue(item, item.priority);
+  }
+  for (; !retries_.empty() && std::max(*(*retries_.begin())->due, next_retry_allowed()) <= now;
+       ++released) {
+    if (retry_rate_)
+      retries_paid_until_ = std::max(retries_paid_until_, now) + interval_of(*retry_rate_);
+    Item& item = **retries_.begin();
+    item.since = now;
+    enqueue(item,
+            fair_ && item.failures >= failures_to_backlog ? Priority::backlog : item.priority);
   }
   return released;
 }
@@ -115,7 +145,7 @@ std::optional<TimePoint> WorkQueue::finish(Item& item, const Result<Next>& outco
     enqueue(item, *priority);
   } else if (delay) {
     item.due = now + std::min(*delay, TimePoint::max() - now);
-    delayed_.insert(&item);
+    (item.failures > 0 ? retries_ : delayed_).insert(&item);
     return item.due;
   } else if (outcome) {
     items_.erase(items_.find(*item.key));
@@ -127,7 +157,7 @@ std::optional<TimePoint> WorkQueue::finish(Item& item, const Result<Next>& outco
 void WorkQueue::drop(Item& item) {
   if (item.state == Item::State::ready) dequeue(item);
   if (item.state == Item::State::running) std::erase(running_, &item);
-  if (item.due) delayed_.erase(&item);
+  cancel_delay(item);
   clear_failures(item);
   items_.erase(items_.find(*item.key));
 }
@@ -140,8 +170,11 @@ void WorkQueue::drop_if(const std::function<bool(const Item&)>& unwanted) {
 }
 
 std::optional<TimePoint> WorkQueue::next_due() const {
-  if (delayed_.empty()) return std::nullopt;
-  return (*delayed_.begin())->due;
+  std::optional<TimePoint> next;
+  if (!retries_.empty()) next = std::max(*(*retries_.begin())->due, next_retry_allowed());
+  if (!delayed_.empty())
+    next = std::min(*(*delayed_.begin())->due, next.value_or(TimePoint::max()));
+  return next;
 }
 
 }  // namespace keelson::detail

@@ -44,15 +44,17 @@ class WorkQueue {
     Duration waited{};
   };
 
-  /// Without `fair`, it is first come, first served.
-  WorkQueue(Backoff backoff, bool fair) : backoff_(backoff), fair_(fair) {}
+  /// Without `fair`, it is first come, first served. `retry_rate` is for all keys together.
+  WorkQueue(Backoff backoff, bool fair, std::optional<Rate> retry_rate = std::nullopt)
+      : backoff_(backoff), fair_(fair), retry_rate_(retry_rate) {}
 
   /// Makes the key ready, overriding any delay, or has it run once more if it is running.
   /// Returns false if it was waiting for that already.
   bool add(Key key, Priority priority, Cause cause, TimePoint now);
-  /// The key now stands for another object, which does not inherit the back-off.
+  /// The key now stands for another object, which does not inherit the back-off, or for none.
+  /// If it was only waiting for a change, it is forgotten.
   void forgive(const Key& key);
-  /// Makes ready the keys whose delay has passed, and counts them.
+  /// Makes ready the keys whose delay has passed, as far as the retry rate allows, and counts them.
   std::size_t release_due(TimePoint now);
 
   /// The next key to run, if any is ready. Its item stays valid until `finish`.
@@ -71,7 +73,7 @@ class WorkQueue {
   [[nodiscard]] std::size_t ready(Priority priority) const {
     return lanes_[static_cast<std::size_t>(priority)].size;
   }
-  [[nodiscard]] std::size_t delayed() const { return delayed_.size(); }
+  [[nodiscard]] std::size_t delayed() const { return delayed_.size() + retries_.size(); }
   [[nodiscard]] const std::vector<Item*>& running() const { return running_; }
   [[nodiscard]] const std::unordered_set<const Item*>& failing() const { return failing_; }
 
@@ -96,12 +98,18 @@ class WorkQueue {
   void enqueue(Item& item, Priority priority);
   void dequeue(Item& item);
   void clear_failures(Item& item);
+  void cancel_delay(Item& item);
+  /// From when the rate allows one more retry.
+  [[nodiscard]] TimePoint next_retry_allowed() const;
 
   Backoff backoff_;
   bool fair_;
+  std::optional<Rate> retry_rate_;
+  TimePoint retries_paid_until_;  // When the rate will have made up for the retries so far.
   std::unordered_map<Key, Item> items_;
   std::array<Lane, 2> lanes_;
   std::set<Item*, Sooner> delayed_;
+  std::set<Item*, Sooner> retries_;
   std::vector<Item*> running_;
   std::unordered_set<const Item*> failing_;
   unsigned fresh_in_a_row_ = 0;

@@ -1,5 +1,7 @@
 #include "actors/election/election_state.hpp"
 
+#include "actors/cache/catch_up.hpp"
+
 #include <fmt/format.h>
 
 #include <utility>
@@ -60,6 +62,24 @@ void Term::end() {
   closed_ = true;
   cancelled_ = true;
   hold_.end();
+}
+
+Task<Result<void>> ElectionState::wait_to_lead(Informers informers) {
+  while (true) {
+    if (auto waited = co_await elected.wait(); !waited) co_return waited;
+    const Moment began = leader.began();
+    if (auto fresh = co_await bring_up_to_date(informers, began); !fresh) co_return fresh;
+    const std::scoped_lock lock{mutex_};
+    if (!elected.is_open() || leader.began() != began) continue;
+    work_begun_ = true;
+    co_return Result<void>{};
+  }
+}
+
+bool ElectionState::step_down() {
+  const std::scoped_lock lock{mutex_};
+  if (!work_begun_) elected.close();
+  return !work_begun_;
 }
 
 Terms ElectionState::terms() const {

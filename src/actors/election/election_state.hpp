@@ -1,7 +1,7 @@
 #pragma once
 #include <keelson/manager.hpp>
 #include <keelson/sync.hpp>
-#include "actors/cache/moment.hpp"
+#include "actors/cache/informer.hpp"
 #include "actors/election/shard_plan.hpp"
 
 #include <atomic>
@@ -82,8 +82,14 @@ class ElectionState {
   LeaseHold leader;
   /// While its number of shards is known to be in force.
   LeaseHold member;
-  Gate elected;  ///< Opens when it first leads.
+  Gate elected;  ///< Open while it leads.
   Gate tried;    ///< Opens after its first try for the leader's Lease.
+
+  /// Waits until it leads and these have caught up since. The leader's work has then begun, and
+  /// only the manager's end can end it. Errors: `cancelled`.
+  [[nodiscard]] Task<Result<void>> wait_to_lead(Informers informers);
+  /// Stops leading, unless that work has begun.
+  [[nodiscard]] bool step_down();
 
   [[nodiscard]] bool sharded() const { return status_.count > 1; }
   [[nodiscard]] Terms terms() const;
@@ -97,6 +103,7 @@ class ElectionState {
 
  private:
   mutable std::mutex mutex_;
+  bool work_begun_ = false;
   Terms terms_;
   ShardStatus status_;
   std::vector<std::function<void()>> listeners_;

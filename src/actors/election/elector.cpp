@@ -10,15 +10,16 @@
 
 namespace keelson::detail {
 
-Elector::Elector(Client client, ElectionOptions options,
-                 std::shared_ptr<ElectionState> election_state)
-    : options_(std::move(options)),
+Elector::Elector(Client client, Setup setup)
+    : options_(std::move(setup.election)),
       shared_client_(std::move(client)),
       client_(lease_client(shared_client_, options_, 1)),
       clock_(ClientAccess::core(client_)->options.clock),
       log_(ClientAccess::core(client_)->options.log),
-      election_state_(std::move(election_state)),
+      election_state_(std::move(setup.election_state)),
       hold_(clock_),
+      fitness_(std::move(setup.fitness)),
+      make_way_(std::move(setup.make_way)),
       longest_lease_(options_.lease_duration) {
   const Metrics& metrics = ClientAccess::core(client_)->options.metrics;
   const MetricLabels labels{{"name", options_.name}};
@@ -36,6 +37,13 @@ void Elector::resign() {
 }
 
 Task<Result<void>> Elector::run() {
+  Result<void> outcome;
+  while (outcome && !resigning_ && !withdrawn_) outcome = co_await serve_once();
+  co_return outcome;
+}
+
+Task<Result<void>> Elector::serve_once() {
+  hold_.end();
   Watch which{.namespaces = {options_.ns}, .fields = name_selector(options_.name)};
   auto outcome = co_await with_lease_watch(client_, std::move(which), {}, nudge_, campaign());
   if (!outcome || hold_.until() == TimePoint::min()) co_return outcome;
@@ -75,6 +83,8 @@ Result<void> Elector::accept(Object lease) {
       longest_lease_, std::chrono::seconds{typed->spec.lease_duration_seconds.value_or(0)});
   if (hold_.until() == TimePoint::min() && typed->spec.holder_identity != options_.identity)
     explain(shard_disagreement(*typed, options_));
+  holder_impaired_ = holder_is_impaired(*typed);
+  successor_ = successor_of(*typed);
   lease_ = std::move(lease);
   return {};
 }
@@ -106,8 +116,12 @@ Task<Result<void>> Elector::claim() {
   const TimePoint sent = clock_->now();
   const bool changing = sent < changing_until_;
   const auto current = lease_ ? std::optional{view_.record()} : std::nullopt;
-  auto written = co_await write(claimed(current, options_, clock_->wall_time()),
-                                shard_declaration(options_, changing));
+  Json metadata = shard_declaration(options_, changing);
+  const bool renewal = current && current->holder_identity == options_.identity;
+  for (const auto& mark : fitness_annotations(options_, fitness_(), renewal))
+    metadata.at("annotations").as_object()[mark.key()] = mark.value();
+  auto written =
+      co_await write(claimed(current, options_, clock_->wall_time()), std::move(metadata));
   if (!written) co_return written;
   hold_.extend_to(sent + options_.renew_deadline);
   if (!changing) election_state_->leader.extend_to(hold_.until());
@@ -127,10 +141,12 @@ void Elector::explain(const std::string& problem) {
   if (!problem.empty()) log_.warning("this replica waits", {{"why", problem}});
 }
 
-TimePoint Elector::free_from() const {
+TimePoint Elector::free_from(Fitness fitness) const {
+  if (fitness == Fitness::unable) return TimePoint::max();
   // While any replica wants the number of shards that is in force, it stays.
   const bool would_change = declared_ && declared_ != options_.shards;
-  return would_change ? view_.unwanted_from(options_) : view_.free_from(options_);
+  return would_change || fitness == Fitness::impaired ? view_.unwanted_from(options_)
+                                                      : view_.free_from(options_);
 }
 
 Task<Result<void>> Elector::take_over() {
@@ -145,10 +161,12 @@ Task<Result<void>> Elector::campaign() {
   for (std::string announced; !resigning_ && !withdrawn_;) {
     auto outcome = co_await read();
     TimePoint next = clock_->now() + jittered(options_.retry_period, 0.2);
-    if (outcome && clock_->now() >= free_from()) {
+    const Fitness fitness = fitness_();
+    if (outcome && clock_->now() >= free_from(fitness)) {
       outcome = co_await take_over();
     } else if (outcome) {
-      next = std::min(next, free_from());
+      next = std::min(next, free_from(fitness));
+      if (fitness == Fitness::sound) outcome = co_await offer_to_lead();
       if (const std::string& holder = view_.record().holder_identity;
           std::exchange(announced, holder) != holder) {
         log_.info("standing by", {{"leader", holder}});
@@ -164,6 +182,29 @@ Task<Result<void>> Elector::campaign() {
     if (auto paused = co_await pause_until(next, nudge_, clock_); !paused) co_return paused;
   }
   co_return Result<void>{};
+}
+
+Task<Result<void>> Elector::offer_to_lead() {
+  if (!lease_ || !holder_impaired_ || !successor_.empty() || declared_ != options_.shards)
+    co_return Result<void>{};
+  JsonObject metadata;
+  metadata["annotations"].emplace_object()[successor_annotation] = options_.identity;
+  co_return co_await write(view_.record(), std::move(metadata));
+}
+
+bool Elector::steps_down() {
+  const Fitness fitness = fitness_();
+  if (fitness < Fitness::impaired || (fitness == Fitness::impaired && successor_.empty()))
+    return false;
+  if (election_state_->step_down()) {
+    log_.warning("standing by again, since watches that the controllers need are refused");
+    return true;
+  }
+  if (!successor_.empty()) {
+    make_way_(Error{Errc::forbidden, "watches that the controllers need are refused"}.during(
+        "making way for " + successor_));
+  }
+  return false;
 }
 
 Error Elector::lost(const std::string& why) const {
@@ -197,6 +238,7 @@ Task<Result<void>> Elector::hold() {
       co_return lost("it was not renewed within " + format_duration(options_.renew_deadline) +
                      (last_complaint_.empty() ? "" : ": " + last_complaint_));
     }
+    if (led && !resigning_ && steps_down()) break;
     if (resigning_ || clock_->now() < next) continue;
     next = clock_->now() + options_.retry_period;
     auto renewed = co_await renew();

@@ -109,4 +109,21 @@ std::string shard_disagreement(const Lease& leader, const ElectionOptions& optio
                      *in_force, options.shards);
 }
 
+bool holder_is_impaired(const Lease& lease) {
+  return lease.metadata.annotation(impaired_annotation) == lease.spec.holder_identity;
+}
+
+std::string_view successor_of(const Lease& leader) {
+  return holder_is_impaired(leader) ? leader.metadata.annotation(successor_annotation).value_or("")
+                                    : "";
+}
+
+JsonObject fitness_annotations(const ElectionOptions& options, Fitness fitness, bool renewal) {
+  const bool unfit = fitness >= Fitness::impaired;
+  JsonObject annotations;
+  annotations[impaired_annotation] = unfit ? Json(options.identity) : Json();
+  if (!unfit || !renewal) annotations[successor_annotation] = nullptr;
+  return annotations;
+}
+
 }  // namespace keelson::detail

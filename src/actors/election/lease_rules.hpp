@@ -2,6 +2,7 @@
 #include <keelson/election.hpp>
 #include <keelson/kinds/coordination.hpp>
 
+#include <cstdint>
 #include <optional>
 
 namespace keelson::detail {
@@ -42,5 +43,22 @@ class LeaseView {
 [[nodiscard]] Json shard_declaration(const ElectionOptions& options, bool changing);
 /// For people: why this Lease lets a replica with these options do no work. Empty if it does.
 [[nodiscard]] std::string shard_disagreement(const Lease& leader, const ElectionOptions& options);
+
+/// How much of its work a replica could do with its caches as they are.
+enum class Fitness : std::uint8_t {
+  sound,
+  starting,  ///< Some are still being filled.
+  impaired,  ///< Some are refused, but not every loop needs those.
+  unable,
+};
+
+/// Whether the Lease's holder has said that it is impaired.
+[[nodiscard]] bool holder_is_impaired(const Lease& lease);
+/// The sound replica that has offered to take over from such a leader. Empty if none has.
+[[nodiscard]] std::string_view successor_of(const Lease& leader);
+/// The annotations with which a leader says whether it is fit, as in a merge patch. An offer stands
+/// only for one that is not, and only while it keeps the Lease.
+[[nodiscard]] JsonObject fitness_annotations(const ElectionOptions& options, Fitness fitness,
+                                             bool renewal);
 
 }  // namespace keelson::detail

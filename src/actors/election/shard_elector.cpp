@@ -105,9 +105,13 @@ Task<Result<void>> ShardElector::round(bool renewal_due) {
   setup_.election_state->set_replicas(replicas);
   replicas_.set(static_cast<double>(replicas));
 
-  warm_ = warm_ || setup_.warm();
-  const ReplicaState replica{
-      .phases = phases(), .willing = warm_ && !leaving_, .renewal_due = renewal_due};
+  const Fitness fitness = setup_.fitness();
+  warm_ = warm_ || fitness != Fitness::starting;
+  impaired_ = fitness == Fitness::impaired;
+  const ReplicaState replica{.phases = phases(),
+                             .willing = warm_ && fitness != Fitness::unable && !leaving_,
+                             .renewal_due = renewal_due,
+                             .impaired = impaired_};
   const Executor strand = co_await boost::asio::this_coro::executor;
   const TaskGroup writes;
   for (const auto& [verb, slot] : plan_.moves(replica, now)) {
@@ -132,6 +136,9 @@ Task<Result<void>> ShardElector::claim(Slot slot, TimePoint asked) {
   const bool renewal = wanted.spec.holder_identity == election.identity;
   wanted.spec = claimed(seen != nullptr ? std::optional{seen->spec} : std::nullopt, election,
                         clock_->wall_time());
+  wanted.metadata.annotations.erase(impaired_annotation);
+  if (impaired_ && slot.sort == Slot::Sort::seat)
+    wanted.metadata.annotations[impaired_annotation] = election.identity;
   const Object object{to_json(wanted)};
   auto storing = seen != nullptr ? client_.update(object) : client_.create(object);
   if (const auto stored = co_await std::move(storing); !stored) {

@@ -15,8 +15,8 @@ class ShardElector {
     std::shared_ptr<ElectionState> election_state;
     /// How long reconciles may hold up a shard's handover before they are cancelled.
     Duration grace_period{};
-    /// Whether the caches are fit to work from. The replica takes no seat until they are.
-    std::function<bool()> warm;
+    /// That of its sharded loops. It takes no seat while they are starting or unable.
+    std::function<Fitness()> fitness;
     /// Opening it starts a round at once.
     Gate nudge;
   };
@@ -65,6 +65,7 @@ class ShardElector {
   std::atomic<bool> leaving_ = false;
   std::atomic<bool> hurried_ = false;
   bool warm_ = false;
+  bool impaired_ = false;
   bool changed_ = false;                ///< A term has begun, closed or ended since `publish`.
   std::vector<std::size_t> announced_;  ///< The shards that the log last named.
   std::set<std::string> complaints_;    ///< Logged since the last renewal that met no trouble.

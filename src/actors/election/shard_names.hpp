@@ -21,6 +21,11 @@ inline constexpr const char* changing_shards = "changing";
 /// The leader that wrote that, since one that knows nothing of shards leaves annotations alone.
 inline constexpr const char* shards_author_annotation = "keelson.dev/shards-set-by";
 
+/// On the leader's Lease or a seat: its holder, while some of that one's watches are refused.
+inline constexpr const char* impaired_annotation = "keelson.dev/impaired";
+/// On the Lease of such a leader: a replica whose watches all work.
+inline constexpr const char* successor_annotation = "keelson.dev/successor";
+
 /// One of the Leases beside the leader's. There are as many of each sort as there are shards.
 struct Slot {
   enum class Sort : std::uint8_t {

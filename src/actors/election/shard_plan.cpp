@@ -89,8 +89,18 @@ std::vector<std::string> ShardPlan::replicas(TimePoint now) const {
   return seated;
 }
 
-std::optional<Slot> ShardPlan::seat(TimePoint now) const {
+std::optional<Slot> ShardPlan::seat(bool impaired, TimePoint now) const {
   const std::vector<std::string> seated = holders(Slot::Sort::seat, now);
+  std::optional<Slot> of_impaired;
+  for (std::size_t index = 0; index < seated.size(); ++index) {
+    if (seated[index].empty() || seated[index] == options_.identity) continue;
+    const Slot slot{Slot::Sort::seat, index};
+    if (holder_is_impaired(*lease(slot))) {
+      of_impaired = slot;
+    } else if (impaired) {
+      return std::nullopt;
+    }
+  }
   // Replicas that start together look from different places, so that they seldom collide.
   const std::size_t first = shard_of({.name = options_.identity}, seated.size());
   for (const std::string& wanted : {options_.identity, std::string{}}) {
@@ -99,7 +109,7 @@ std::optional<Slot> ShardPlan::seat(TimePoint now) const {
       if (seated[index] == wanted) return Slot{Slot::Sort::seat, index};
     }
   }
-  return std::nullopt;
+  return impaired ? std::nullopt : of_impaired;
 }
 
 void ShardPlan::plan_shard(Slot shard, bool assigned, const ReplicaState& replica, TimePoint now,
@@ -121,9 +131,10 @@ void ShardPlan::plan_shard(Slot shard, bool assigned, const ReplicaState& replic
 
 std::vector<ShardMove> ShardPlan::moves(const ReplicaState& replica, TimePoint now) const {
   std::vector<ShardMove> moves;
-  const bool taking_part = replica.willing && in_force_;
+  const auto ours = replica.willing && in_force_ ? seat(replica.impaired, now) : std::nullopt;
+  const bool taking_part = ours.has_value();
   std::vector<Slot> in_use;
-  if (const auto ours = taking_part ? seat(now) : std::nullopt) {
+  if (ours) {
     in_use.push_back(*ours);
     if (replica.renewal_due || claim_on(*ours, now) != Claim::ours)
       moves.push_back({ShardMove::Verb::claim, *ours});

@@ -27,6 +27,7 @@ struct ReplicaState {
   std::vector<ShardPhase> phases;  ///< One for each shard.
   bool willing = false;            ///< Its caches are filled, and it is not stopping.
   bool renewal_due = false;
+  bool impaired = false;  ///< It takes part only while no sound replica does.
 };
 
 struct ShardMove {
@@ -72,7 +73,7 @@ class ShardPlan {
   /// The holders of the slots of one sort, with "" for each that is free.
   [[nodiscard]] std::vector<std::string> holders(Slot::Sort sort, TimePoint now) const;
   /// The seat that this replica has, or else one that it might take.
-  [[nodiscard]] std::optional<Slot> seat(TimePoint now) const;
+  [[nodiscard]] std::optional<Slot> seat(bool impaired, TimePoint now) const;
   void plan_shard(Slot shard, bool assigned, const ReplicaState& replica, TimePoint now,
                   std::vector<ShardMove>& moves) const;
 

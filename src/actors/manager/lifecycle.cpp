@@ -1,6 +1,4 @@
 #include "actors/admin/operations.hpp"
-#include "actors/cache/cache_state.hpp"
-#include "actors/cache/catch_up.hpp"
 #include "actors/election/elector.hpp"
 #include "actors/election/shard_elector.hpp"
 #include "actors/manager/manager_state.hpp"
@@ -18,6 +16,8 @@ namespace {
 constexpr std::size_t task_connections = 4;
 /// A first list that starts after the Lease was won needs no second one to check it.
 constexpr std::chrono::milliseconds election_head_start{500};
+/// For releasing shards once the leader's Lease is lost, perhaps since the server is out of reach.
+constexpr std::chrono::milliseconds last_round{250};
 
 ElectionOptions named_election(const ManagerState& state) {
   ElectionOptions election = state.options.election.value_or(ElectionOptions{});
@@ -42,14 +42,6 @@ Result<void> check_declarations(const ManagerState& state) {
   return state.options.election ? check_election(named_election(state)) : Result<void>{};
 }
 
-std::vector<std::shared_ptr<Informer>> undeclared_watches(const ManagerState& state) {
-  auto informers = CacheAccess::state(state.cache).informers;
-  for (const auto& loop : state.loops) {
-    for (const Source& source : loop->plan().sources) std::erase(informers, source.informer);
-  }
-  return informers;
-}
-
 Result<Client> connect_client(const ManagerState& state, const Executor& executor) {
   const ManagerOptions& options = state.options;
   ClientOptions settings{.field_manager = options.name,
@@ -70,17 +62,8 @@ class Lifecycle {
   Lifecycle(ManagerState& state, Executor strand, Client client)
       : state_(&state),
         strand_(std::move(strand)),
-        services_{.client = std::move(client),
-                  .events = EventRecorder{state.identity, state.options.log, state.options.clock},
-                  .pool = std::make_shared<OffloadPool>(state.options.offload_threads > 0
-                                                            ? state.options.offload_threads
-                                                            : usable_cpus()),
-                  .informers = CacheAccess::state(state.cache).informers,
-                  .undeclared = undeclared_watches(state),
-                  .election_state = state.election_state,
-                  .admit = [election_state = state.election_state] {
-                    return election_state ? election_state->leader.admit() : Result<void>{};
-                  }} {}
+        runtime_(std::make_shared<Runtime>(std::move(client), state.cache, state.options,
+                                           state.identity, state.election_state)) {}
 
   Task<Result<void>> run() {
     connect_loops();
@@ -99,12 +82,24 @@ class Lifecycle {
   }
 
  private:
+  enum class Loops : std::uint8_t { all, sharded };
+
   void connect_loops() {
     CacheState& cache = CacheAccess::state(state_->cache);
-    cache.field_managers = {state_->options.name};
+    const std::string& manager = state_->options.name;
+    cache.field_managers = {manager};
+    std::vector<std::string> sharing;
+    for (const ManagedTask& task : state_->tasks) sharing.push_back(task.name);
     for (std::size_t index = 0; index < state_->loops.size(); ++index) {
-      cache.field_managers.push_back(state_->loops[index]->plan().options.field_manager);
-      state_->loops[index]->connect(services_, Readers{1} << (index % 32));
+      const LoopPlan& plan = state_->loops[index]->plan();
+      const std::string& own = plan.options.field_manager;
+      own.empty() ? sharing.push_back(plan.name) : cache.field_managers.push_back(own);
+      state_->loops[index]->connect(runtime_, Readers{1} << (index % 32));
+    }
+    if (sharing.size() > 1) {
+      runtime_->shared_field_manager.emplace();
+      for (const std::string& name : sharing)
+        cache.field_managers.push_back(own_field_manager(manager, name));
     }
     for (const auto& informer : cache.informers)
       informer->observe({.synced = [nudge = shard_nudge_] { nudge.open(); }});
@@ -121,37 +116,55 @@ class Lifecycle {
             run_task(&task));
     }
     start(caches_, strand_, run_caches());
-    start(events_, new_strand(strand_), services_.events.run(events_client()));
+    start(events_, new_strand(strand_), runtime_->events.run(context_for("events", true).client()));
     for (const auto& loop : state_->loops) start(loops_, new_strand(strand_), loop->run());
     if (state_->election_state) start_election();
   }
 
   void start_election() {
     ElectionOptions election = named_election(*state_);
-    if (election.ns.empty()) election.ns = services_.client.default_namespace();
-    elector_.emplace(services_.client, election, state_->election_state);
+    if (election.ns.empty()) election.ns = runtime_->client.default_namespace();
+    const auto make_way = [this](Error why) { start(servers_, strand_, failing(std::move(why))); };
+    elector_.emplace(runtime_->client,
+                     Elector::Setup{.election = election,
+                                    .election_state = state_->election_state,
+                                    .fitness = [this] { return fitness(Loops::all); },
+                                    .make_way = make_way});
     start(election_, new_strand(strand_), elector_->run());
     if (!state_->election_state->sharded()) return;
 
-    // A watch that fails must not keep the other controllers from their shards.
-    const auto warm = [informers = services_.informers] {
-      return std::ranges::all_of(informers, [](const auto& informer) {
-        return informer->synced().is_open() || informer->failure();
-      });
-    };
-    shard_elector_.emplace(services_.client,
-                           ShardElector::Setup{.election = std::move(election),
-                                               .election_state = state_->election_state,
-                                               .grace_period = state_->options.grace_period,
-                                               .warm = warm,
-                                               .nudge = shard_nudge_});
+    shard_elector_.emplace(
+        runtime_->client, ShardElector::Setup{.election = std::move(election),
+                                              .election_state = state_->election_state,
+                                              .grace_period = state_->options.grace_period,
+                                              .fitness = [this] { return fitness(Loops::sharded); },
+                                              .nudge = shard_nudge_});
     start(shards_, new_strand(strand_), shard_elector_->run());
+  }
+
+  static Task<Result<void>> failing(Error error) { co_return error; }
+
+  /// Any thread may call it.
+  [[nodiscard]] Fitness fitness(Loops which) const {
+    std::set<Fitness> found;
+    for (const auto& loop : state_->loops) {
+      if (which == Loops::all || loop->sharded()) found.insert(loop->fitness());
+    }
+    if (which == Loops::all) {
+      // Leading tasks wait for every watch.
+      for (const WatchStatus& watch : state_->cache.status()) {
+        if (watch.refused) found.insert(Fitness::unable);
+      }
+    }
+    if (found.empty()) return Fitness::sound;
+    return found.size() > 1 && found.contains(Fitness::unable) ? Fitness::impaired
+                                                               : *found.rbegin();
   }
 
   Task<Result<void>> run_caches() const {
     if (state_->election_state)
       std::ignore = co_await state_->election_state->tried.wait_for(election_head_start);
-    co_return co_await state_->cache.run(services_.client);
+    co_return co_await state_->cache.run(runtime_->client);
   }
 
   Task<void> shut_down() {
@@ -169,7 +182,7 @@ class Lifecycle {
       fail(drained.error());
     }
     if (shard_elector_ && !cancelled) shard_elector_->leave_now();
-    services_.events.stop();
+    runtime_->events.stop();
     if (!drained || abandon_lease_) events_.cancel();
     std::ignore = co_await events_.join();
     if (elector_ && drained && !abandon_lease_) {
@@ -178,7 +191,8 @@ class Lifecycle {
       election_.cancel();
     }
     std::ignore = co_await election_.join();
-    std::ignore = co_await shards_.join();
+    auto left = abandon_lease_ ? with_timeout(last_round, shards_.join()) : shards_.join();
+    std::ignore = co_await std::move(left);
     if (state_->election_state) state_->election_state->leader.end();
     for (const TaskGroup* group : {&caches_, &servers_}) {
       group->cancel();
@@ -194,36 +208,28 @@ class Lifecycle {
     co_return loops ? tasks : loops;
   }
 
-  [[nodiscard]] static Context context_for(const std::string& name, Services services) {
-    auto loop = std::make_shared<LoopContext>(name, std::move(services),
+  /// Events come from every replica that works, and not only from the leader.
+  [[nodiscard]] Context context_for(const std::string& name, bool in_any_replica = false) const {
+    auto loop = std::make_shared<LoopContext>(name, runtime_,
                                               ControllerOptions{.concurrency = task_connections});
+    loop->writes_in_any_replica = in_any_replica;
     return ContextAccess::context(std::make_shared<ReconcileScope>(std::move(loop), Key{}, 0));
   }
 
-  /// Events come from every replica that works, and not only from the leader.
-  [[nodiscard]] Client events_client() const {
-    Services services = services_;
-    services.admit = [election_state = state_->election_state, as_leader = services_.admit] {
-      return election_state && election_state->member.holds() ? Result<void>{} : as_leader();
-    };
-    return context_for("events", std::move(services)).client();
-  }
-
   Task<Result<void>> wait_to_lead() const {
-    for (const auto& informer : services_.informers) {
+    const Informers& informers = CacheAccess::state(state_->cache).informers;
+    for (const auto& informer : informers) {
       if (auto synced = co_await informer->synced().wait(); !synced) co_return synced;
     }
     if (!state_->election_state) co_return Result<void>{};
-    if (auto elected = co_await state_->election_state->elected.wait(); !elected) co_return elected;
-    co_return co_await bring_up_to_date(services_.informers,
-                                        state_->election_state->leader.began());
+    co_return co_await state_->election_state->wait_to_lead(informers);
   }
 
   Task<Result<void>> run_task(const ManagedTask* task) const {
     if (task->phase == Phase::leading) {
       if (auto leading = co_await wait_to_lead(); !leading) co_return leading;
     }
-    co_return co_await task->body(context_for(task->name, services_));
+    co_return co_await task->body(context_for(task->name));
   }
 
   void start(const TaskGroup& group, Executor strand, Task<Result<void>> part) {
@@ -255,7 +261,7 @@ class Lifecycle {
 
   ManagerState* state_;
   Executor strand_;
-  Services services_;
+  std::shared_ptr<Runtime> runtime_;
   std::optional<Elector> elector_;
   std::optional<ShardElector> shard_elector_;
   Gate shard_nudge_;

@@ -57,8 +57,8 @@ std::shared_ptr<detail::ControlLoop> Manager::add_loop(std::string name, Kind ki
   require_unstarted(*state_, "controller " + name);
   detail::LoopPlan plan{.name = std::move(name), .cache = state_->cache};
   if (kind != Kind{}) {
-    plan.sources.push_back({.informer = detail::CacheAccess::informer(
-                                this->watch(std::move(kind), std::move(watch)))});
+    detail::CacheState& cache = detail::CacheAccess::state(state_->cache);
+    plan.sources.push_back({.informer = cache.informer_for(std::move(kind), std::move(watch))});
   }
   return state_->loops.emplace_back(
       std::make_shared<detail::ControlLoop>(std::move(plan), state_->options.clock));

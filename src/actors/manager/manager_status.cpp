@@ -16,7 +16,9 @@ HealthCheck caches_check(const std::vector<WatchStatus>& watches) {
   std::vector<std::string> problems;
   for (const WatchStatus& watch : watches) {
     // A cache that has synced stays ready through an outage: a restart would only lose it.
-    if (watch.synced && watch.phase != WatchPhase::absent) continue;
+    if (watch.synced && !watch.refused && watch.phase != WatchPhase::absent) continue;
+    // This process may be that webhook, which its Service reaches only once it is ready.
+    if (watch.awaits_conversion) continue;
     problems.push_back(fmt::format("waiting for {}: {}", watch.name,
                                    watch.failure ? watch.failure_text : "listing"));
   }
@@ -97,13 +99,11 @@ ManagerStatus ManagerState::status() const {
 }
 
 std::shared_ptr<void> export_watch_metrics(const Metrics& metrics, const Cache& cache) {
-  std::vector<WatchSeries> series;
+  std::map<std::string, WatchSeries> series;
   for (const WatchStatus& watch : cache.status())
-    series.emplace_back(metrics, MetricLabels{{"watch", watch.name}});
+    series.try_emplace(watch.name, metrics, MetricLabels{{"watch", watch.name}});
   return metrics.before_render([series = std::move(series), cache] {
-    const auto watches = cache.status();
-    for (std::size_t index = 0; index < series.size(); ++index)
-      series[index].update(watches[index]);
+    for (const WatchStatus& watch : cache.status()) series.at(watch.name).update(watch);
   });
 }
 

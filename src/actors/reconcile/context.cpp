@@ -1,30 +1,36 @@
 #include <keelson/context.hpp>
-#include "actors/cache/cache_state.hpp"
 #include "actors/reconcile/fresh_reads.hpp"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 
 namespace keelson {
 namespace {
 
 using SharedScope = std::shared_ptr<detail::ReconcileScope>;
 
-Task<Result<Ref<Entry>>> find_in_store(SharedScope run, Result<EntryStore> store, Key key) {
-  if (!store) co_return store.error();
-  co_return co_await find_fresh(run.get(), detail::CacheAccess::informer(*store).get(),
-                                std::move(key), detail::Reach::anywhere);
+/// Null stands for the server.
+using Answerer = Result<std::shared_ptr<detail::Informer>>;
+
+Task<Result<Ref<Entry>>> find_in(SharedScope scope, Answerer answerer, Kind kind, Key key) {
+  if (!answerer) co_return answerer.error();
+  if (*answerer)
+    co_return co_await find_fresh(scope.get(), *answerer, std::move(key), detail::Reach::anywhere);
+  if (key.name.empty()) co_return Ref<Entry>{};
+  const Query query{.ns = key.ns};
+  const auto found = co_await list_uncached(scope.get(), std::move(kind), query, key.name);
+  if (!found) co_return found.error();
+  co_return found->empty() ? nullptr : found->front();
 }
 
-Task<Result<std::vector<Ref<Entry>>>> list_in_store(SharedScope run, Result<EntryStore> store,
-                                                    Query query) {
-  if (!store) co_return store.error();
-  co_return co_await list_fresh(run.get(), detail::CacheAccess::informer(*store).get(),
-                                std::move(query));
+Task<Result<std::vector<Ref<Entry>>>> list_in(SharedScope scope, Answerer answerer, Kind kind,
+                                              Query query) {
+  if (!answerer) co_return answerer.error();
+  auto listing = *answerer ? list_fresh(scope.get(), *answerer, std::move(query))
+                           : list_uncached(scope.get(), std::move(kind), std::move(query));
+  co_return co_await std::move(listing);
 }
 
-Task<Result<std::optional<HttpResponse>>> write_outside(Context context, SharedScope run,
+Task<Result<std::optional<HttpResponse>>> write_outside(Context context, SharedScope scope,
                                                         std::shared_ptr<Transport> service,
                                                         HttpRequest request) {
   // A query may hold a credential.
@@ -32,7 +38,7 @@ Task<Result<std::optional<HttpResponse>>> write_outside(Context context, SharedS
       "{} {}", to_string(request.method), request.target.substr(0, request.target.find('?'))));
   if (!allowed) co_return allowed.error();
   if (!*allowed) co_return std::nullopt;
-  run->guard(request);
+  scope->guard(request);
   auto response = co_await service->send(std::move(request));
   if (!response) co_return response.error();
   co_return std::move(*response);
@@ -41,44 +47,46 @@ Task<Result<std::optional<HttpResponse>>> write_outside(Context context, SharedS
 }  // namespace
 
 Client Context::client() const {
-  return detail::ClientAccess::scoped(run_->loop().services.client, run_);
+  return detail::ClientAccess::scoped(scope_->loop().client, scope_);
 }
 
-Result<EntryStore> Context::store_of(const Kind& kind) const {
-  const auto& informers = run_->loop().services.informers;
-  auto found = std::ranges::find(informers, kind, &detail::Informer::kind);
-  if (found == informers.end()) {
-    // A watch of the preferred version also answers for that version by name, and the reverse.
-    found = std::ranges::find_if(informers, [&](const auto& informer) {
-      const Ref<Resource> served = informer->resource();
-      return informer->kind().same_objects(kind) &&
-             (kind.version == "*" || (served && served->kind == kind));
-    });
-  }
-  if (found != informers.end()) return detail::CacheAccess::store(*found);
-  return Error{Errc::bad_input,
-               fmt::format("nothing watches {}: declare it with owns(), watches() or "
-                           "reads(), or ask the server through client()",
-                           kind.text())}
-      .permanent();
+Context::Found Context::find_entry(const Kind& kind, Key key) const {
+  const detail::LoopContext& loop = scope_->loop();
+  const std::string& ns = key.ns.empty() ? loop.core().default_namespace : key.ns;
+  auto watch = loop.view.watch_for({.kind = &kind, .ns = ns});
+  return catch_cancellation(find_in(scope_, std::move(watch), kind, std::move(key)));
 }
 
-Task<Result<Ref<Entry>>> Context::find_entry(Result<EntryStore> store, Key key) const {
-  return catch_cancellation(find_in_store(run_, std::move(store), std::move(key)));
+Context::Found Context::find_entry(const EntryStore& store, Key key) const {
+  return catch_cancellation(
+      find_in(scope_, detail::CacheAccess::informer(store), {}, std::move(key)));
 }
 
-Task<Result<std::vector<Ref<Entry>>>> Context::list_entries(Result<EntryStore> store,
-                                                            Query query) const {
-  return catch_cancellation(list_in_store(run_, std::move(store), std::move(query)));
+Context::Listed Context::list_entries(const Kind& kind, Query query) const {
+  detail::KindRead read{.kind = &kind, .ns = query.ns};
+  if (query.field) read.pointer = query.field->pointer;
+  auto watch = scope_->loop().view.watch_for(read);
+  return catch_cancellation(list_in(scope_, std::move(watch), kind, std::move(query)));
+}
+
+Context::Listed Context::list_entries(const EntryStore& store, Query query) const {
+  return catch_cancellation(
+      list_in(scope_, detail::CacheAccess::informer(store), {}, std::move(query)));
+}
+
+void Context::report_undecodable(const Entry& entry, const Error& error) const {
+  // One that cannot be read at all has been logged by its watcher.
+  const auto object = entry.as<Object>();
+  if (object) event(*object, EventType::warning, "Undecodable", error.text());
 }
 
 Task<Result<void>> Context::run_on_pool(std::function<void()> work) const {
-  return run_->loop().services.pool->run(std::move(work));
+  return scope_->loop().runtime->pool.run(std::move(work));
 }
 
 Task<Result<std::optional<HttpResponse>>> Context::write(std::shared_ptr<Transport> service,
                                                          HttpRequest request) const {
-  return catch_cancellation(write_outside(*this, run_, std::move(service), std::move(request)));
+  return catch_cancellation(write_outside(*this, scope_, std::move(service), std::move(request)));
 }
 
 Result<bool> Context::may_write(std::string_view what) const {
@@ -86,31 +94,31 @@ Result<bool> Context::may_write(std::string_view what) const {
     log().info("dry run: not doing this", {{"action", std::string{what}}});
     return false;
   }
-  if (auto admitted = run_->admit(); !admitted) return admitted.error().during(what);
+  if (auto admitted = scope_->admit(); !admitted) return admitted.error().during(what);
   return true;
 }
 
 void Context::event(EventReport report) const {
   // A reference needs a real version, where the caller may have said "whichever is preferred".
   if (report.regarding.kind.version == "*") {
-    if (const auto served = run_->loop().client().discovery->known(report.regarding.kind)) {
+    if (const auto served = scope_->loop().core().discovery->known(report.regarding.kind)) {
       report.regarding.kind = served->kind;
     }
   }
-  run_->loop().services.events.record(run_->loop().name, std::move(report));
+  scope_->loop().runtime->events.record(scope_->loop().name, std::move(report));
 }
 
 Logger Context::log() const {
-  const Logger& shared = run_->loop().log();
-  return run_->key().name.empty() ? shared : shared.with("key", run_->key().text());
+  const Logger& shared = scope_->loop().log();
+  return scope_->key().name.empty() ? shared : shared.with("key", scope_->key().text());
 }
 
-const Metrics& Context::metrics() const { return run_->loop().client().options.metrics; }
+const Metrics& Context::metrics() const { return scope_->loop().core().options.metrics; }
 
-const std::shared_ptr<Clock>& Context::clock() const { return run_->loop().client().options.clock; }
+const std::shared_ptr<Clock>& Context::clock() const { return scope_->loop().core().options.clock; }
 
-bool Context::dry_run() const { return run_->loop().client().options.dry_run; }
+bool Context::dry_run() const { return scope_->loop().core().options.dry_run; }
 
-unsigned Context::failures() const { return run_->failures(); }
+unsigned Context::failures() const { return scope_->failures(); }
 
 }  // namespace keelson

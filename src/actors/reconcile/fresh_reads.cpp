@@ -1,6 +1,7 @@
 #include "actors/reconcile/fresh_reads.hpp"
 
 #include <keelson/detail/steady_now.hpp>
+#include "model/entry/entry_builder.hpp"
 
 #include <fmt/format.h>
 
@@ -11,14 +12,24 @@ namespace {
 
 using Pending = PendingWrites::Pending;
 using Entries = std::vector<Ref<Entry>>;
+using SharedInformer = std::shared_ptr<Informer>;
 
-/// Waits for the first list, but not through a failure: a kind that we may not list is an error.
+/// Waits for the first list, and for a watch that the loop did not wait for at a takeover to catch
+/// up. But not through a failure: a kind that we may not list is an error.
 /// Then fits `*ns` to the kind's scope, and checks that it is watched.
-Task<Result<void>> prepare_read(Informer* informer, std::string* ns) {
-  while (!informer->synced().is_open()) {
+Task<Result<void>> prepare_read(const ReconcileScope* scope, SharedInformer informer,
+                                std::string* ns) {
+  Moment since = scope->lease_began();
+  if (!informer->is_up_to_date(since)) {
+    // A store of some other cache may have nobody running it.
+    if (std::ranges::count(scope->loop().view.cache().informers, informer) == 0) since = {};
+    informer->ask_to_catch_up(since);
+  }
+  const auto ready = [&] { return informer->synced().is_open() && informer->is_up_to_date(since); };
+  while (!ready()) {
     const Gate progress = informer->next_progress();
     if (const auto failure = informer->failure()) co_return *failure;
-    if (informer->synced().is_open()) break;
+    if (ready()) break;
     if (auto waited = co_await progress.wait(); !waited) co_return waited;
   }
   if (!informer->resource()->namespaced) ns->clear();
@@ -32,7 +43,7 @@ Task<Result<void>> prepare_read(Informer* informer, std::string* ns) {
 Task<Result<bool>> catch_up(Informer* informer, const Pending* pending, TimePoint deadline) {
   while (true) {
     const Gate progress = informer->next_progress();
-    const Ref<Entry> entry = informer->table().find(pending->object.ns, pending->object.name);
+    const Ref<Entry> entry = informer->find(pending->object.ns, pending->object.name);
     const bool stored = pending->write.fate == OwnWrite::Fate::stored;
     if (stored && !entry && informer->filtered()) co_return false;
     if (pending->shown_in(*informer, entry.get())) co_return true;
@@ -43,9 +54,23 @@ Task<Result<bool>> catch_up(Informer* informer, const Pending* pending, TimePoin
   }
 }
 
+Task<Result<Entries>> fetch_entries(const ReconcileScope* scope, Ref<Resource> resource,
+                                    ListOptions which, std::vector<std::string> pointers) {
+  EntryBuilder builder{{.kind = resource->kind,
+                        .metadata_only = which.metadata_only,
+                        .pointers = std::move(pointers)}};
+  Entries entries;
+  const auto listed =
+      co_await scope->loop().core().list(resource, std::move(which), [&](Frame frame) {
+        if (!builder.scan_object(frame).name.empty()) entries.push_back(builder.make());
+      });
+  if (!listed) co_return listed.error();
+  co_return entries;
+}
+
 /// Asks the server for one object, or with no name for a namespace. It does so by a list, which is
 /// a right that the watch already has, and which can apply the watch's selectors.
-Task<Result<Entries>> ask_server(const ReconcileScope* run, const Informer* informer, Key where,
+Task<Result<Entries>> ask_server(const ReconcileScope* scope, const Informer* informer, Key where,
                                  Reach reach) {
   const Watch& watch = informer->watch();
   ListOptions which{.ns = where.ns, .metadata_only = watch.metadata_only};
@@ -55,94 +80,122 @@ Task<Result<Entries>> ask_server(const ReconcileScope* run, const Informer* info
   }
   if (!where.name.empty())
     which.fields += (which.fields.empty() ? "" : ",") + name_selector(where.name);
-  const Ref<Resource> resource = informer->resource();
-  EntryBuilder builder{
-      {.kind = resource->kind, .metadata_only = watch.metadata_only, .pointers = watch.pointers}};
-  Entries entries;
-  const auto listed =
-      co_await run->loop().client().list(resource, std::move(which), [&](Frame frame) {
-        if (!builder.scan_object(frame).name.empty()) entries.push_back(builder.make());
-      });
-  if (!listed) co_return listed.error();
-  co_return entries;
+  return fetch_entries(scope, informer->resource(), std::move(which), watch.pointers);
 }
 
 /// Notes what the server said of one object, so that later reads know what to wait for.
-void note_answer(const ReconcileScope& run, const Informer& informer, Pending pending,
+void note_answer(const ReconcileScope& scope, const SharedInformer& informer, Pending pending,
                  const Entries& answer, Reach reach) {
-  const Ref<Entry> cached = informer.table().find(pending.object.ns, pending.object.name);
+  const Ref<Entry> cached = informer->find(pending.object.ns, pending.object.name);
   if (!answer.empty()) {
     pending.write = {OwnWrite::Fate::stored, std::string{answer[0]->uid()},
                      std::string{answer[0]->resource_version()}};
-    pending.when = run.loop().now();
-  } else if (informer.filtered() && reach != Reach::anywhere) {
+    pending.when = scope.loop().now();
+  } else if (informer->filtered() && reach != Reach::anywhere) {
     pending.outside = true;
   } else {
     pending.write = {OwnWrite::Fate::gone, cached ? std::string{cached->uid()} : pending.write.uid,
                      ""};
   }
-  run.loop().writes.record(run.key(), informer, std::move(pending));
+  scope.loop().view.pending_writes.record(scope.key(), informer, std::move(pending));
 }
 
 /// What the server says of a written object, or nothing if the cache can be trusted for it.
-Task<Result<std::optional<Entries>>> settle(const ReconcileScope* run, Informer* informer,
-                                            Pending pending, Reach reach, TimePoint deadline) {
+Task<Result<std::optional<Entries>>> settle(const ReconcileScope* scope,
+                                            std::shared_ptr<Informer> informer, Pending pending,
+                                            Reach reach, TimePoint deadline) {
   if (pending.outside && reach != Reach::anywhere &&
-      !informer->table().find(pending.object.ns, pending.object.name)) {
+      !informer->find(pending.object.ns, pending.object.name)) {
     co_return std::nullopt;
   }
-  const auto shown = co_await catch_up(informer, &pending, deadline);
+  const auto shown = co_await catch_up(informer.get(), &pending, deadline);
   if (!shown) co_return shown.error();
   if (*shown) co_return std::nullopt;
   if (reach == Reach::cache_only) co_return Entries{};
-  auto answer = co_await ask_server(run, informer, pending.object, reach);
+  auto answer = co_await ask_server(scope, informer.get(), pending.object, reach);
   if (!answer) co_return answer.error();
   if (!pending.object.name.empty())
-    note_answer(*run, *informer, std::move(pending), *answer, reach);
+    note_answer(*scope, informer, std::move(pending), *answer, reach);
   co_return std::move(*answer);
 }
 
-TimePoint wait_deadline(const ReconcileScope& run) {
-  return steady_now() + run.loop().options.cache_wait;
+TimePoint wait_deadline(const ReconcileScope& scope) {
+  return steady_now() + scope.loop().options.cache_wait;
 }
 
 }  // namespace
 
-Task<Result<Ref<Entry>>> find_fresh(const ReconcileScope* run, Informer* informer, Key key,
-                                    Reach reach) {
-  if (auto ready = co_await prepare_read(informer, &key.ns); !ready) co_return ready.error();
+Task<Result<Ref<Entry>>> find_fresh(const ReconcileScope* scope, std::shared_ptr<Informer> informer,
+                                    Key key, Reach reach) {
+  if (auto ready = co_await prepare_read(scope, informer, &key.ns); !ready) co_return ready.error();
   if (key.name.empty()) co_return Ref<Entry>{};
   if (key.ns.empty() && informer->resource()->namespaced)
-    key.ns = run->loop().client().default_namespace;
-  for (Pending& pending : run->loop().writes.pending(run->key(), *informer, key)) {
+    key.ns = scope->loop().core().default_namespace;
+  for (Pending& pending : scope->loop().view.pending_writes.pending(scope->key(), informer, key)) {
     pending.object = key;
     const auto answer =
-        co_await settle(run, informer, std::move(pending), reach, wait_deadline(*run));
+        co_await settle(scope, informer, std::move(pending), reach, wait_deadline(*scope));
     if (!answer) co_return answer.error();
     if (*answer) co_return (*answer)->empty() ? nullptr : (*answer)->front();
   }
-  co_return informer->table().find(key.ns, key.name, run->loop().reader);
+  co_return informer->find(key.ns, key.name, scope->loop().view.reader());
 }
 
-Task<Result<Entries>> list_fresh(const ReconcileScope* run, Informer* informer, Query query) {
+Task<Result<Entries>> list_fresh(const ReconcileScope* scope, std::shared_ptr<Informer> informer,
+                                 Query query) {
   if (auto checked = informer->check(query); !checked) co_return checked.error();
-  if (auto ready = co_await prepare_read(informer, &query.ns); !ready) co_return ready.error();
+  if (auto ready = co_await prepare_read(scope, informer, &query.ns); !ready)
+    co_return ready.error();
 
   std::vector<std::pair<Key, Entries>> corrections;
-  const TimePoint deadline = wait_deadline(*run);
-  for (Pending& pending : run->loop().writes.pending(run->key(), *informer, {query.ns, ""})) {
+  const TimePoint deadline = wait_deadline(*scope);
+  for (Pending& pending :
+       scope->loop().view.pending_writes.pending(scope->key(), informer, {query.ns, ""})) {
     Key where = pending.object;
-    auto answer = co_await settle(run, informer, std::move(pending), Reach::within_watch, deadline);
+    auto answer =
+        co_await settle(scope, informer, std::move(pending), Reach::within_watch, deadline);
     if (!answer) co_return answer.error();
     if (*answer) corrections.emplace_back(std::move(where), std::move(**answer));
   }
 
-  Entries entries = informer->table().select(query, run->loop().reader);
+  Entries entries = informer->select(query, scope->loop().view.reader());
   for (const auto& [where, answer] : corrections) {
     std::erase_if(entries, [&where = where](const Ref<Entry>& entry) {
       return entry->ns() == where.ns && (where.name.empty() || entry->name() == where.name);
     });
     std::ranges::copy_if(answer, std::back_inserter(entries),
+                         [&](const Ref<Entry>& entry) { return matches(query, *entry); });
+  }
+  sort_by_key(entries);
+  co_return entries;
+}
+
+Task<Result<Entries>> list_uncached(const ReconcileScope* scope, Kind kind, Query query,
+                                    std::string name) {
+  LoopContext& loop = scope->loop();
+  if (loop.view.first_server_read(kind)) {
+    loop.log().warning(
+        "asking the server, since only another controller watches this kind, and not all of it; "
+        "declare it with reads() to cache it",
+        {{"kind", kind.text()}});
+  }
+  const auto target = co_await loop.core().locate(std::move(kind), {query.ns, ""}, "");
+  if (!target) co_return target.error();
+  std::vector<std::string> namespaces = loop.view.cache().options.namespaces;
+  if (!target->resource->namespaced || !query.ns.empty() || !name.empty())
+    namespaces = {query.ns = target->key.ns};
+  if (namespaces.empty()) namespaces.emplace_back();
+
+  ListOptions which{.labels = query.labels.text(),
+                    .fields = name.empty() ? "" : name_selector(name)};
+  std::vector<std::string> pointers;
+  if (query.field) pointers.push_back(query.field->pointer);
+  Entries entries;
+  for (const std::string& ns : namespaces) {
+    which.ns = ns;
+    const auto some = co_await fetch_entries(scope, target->resource, which, pointers);
+    if (!some) co_return some.error();
+    std::ranges::copy_if(*some, std::back_inserter(entries),
                          [&](const Ref<Entry>& entry) { return matches(query, *entry); });
   }
   sort_by_key(entries);

@@ -2,7 +2,7 @@
 #include "actors/reconcile/reconcile_scope.hpp"
 
 /// \file
-/// Cache reads that are never older than the reading key's own writes.
+/// Reads that are never older than the reading key's own writes, or than its Lease.
 
 namespace keelson::detail {
 
@@ -13,9 +13,15 @@ enum class Reach : std::uint8_t {
   anywhere,      ///< The server, even for an object that the key's write took out of the watch.
 };
 
-[[nodiscard]] Task<Result<Ref<Entry>>> find_fresh(const ReconcileScope* run, Informer* informer,
-                                                  Key key, Reach reach);
-[[nodiscard]] Task<Result<std::vector<Ref<Entry>>>> list_fresh(const ReconcileScope* run,
-                                                               Informer* informer, Query query);
+[[nodiscard]] Task<Result<Ref<Entry>>> find_fresh(const ReconcileScope* scope,
+                                                  std::shared_ptr<Informer> informer, Key key,
+                                                  Reach reach);
+[[nodiscard]] Task<Result<std::vector<Ref<Entry>>>> list_fresh(const ReconcileScope* scope,
+                                                               std::shared_ptr<Informer> informer,
+                                                               Query query);
+/// What no watch can answer, from the server. With a `name`, only that object.
+[[nodiscard]] Task<Result<std::vector<Ref<Entry>>>> list_uncached(const ReconcileScope* scope,
+                                                                  Kind kind, Query query,
+                                                                  std::string name = {});
 
 }  // namespace keelson::detail

@@ -9,7 +9,10 @@
 
 namespace keelson::detail {
 
-/// The writes of one controller's keys that a cache may not show yet. Any thread may use it.
+/// An object as one informer holds it.
+using Place = std::pair<std::shared_ptr<const Informer>, Key>;
+
+/// The writes of one controller's keys that a cache may not show yet. Threads: any.
 class PendingWrites {
  public:
   struct Pending {
@@ -19,56 +22,57 @@ class PendingWrites {
     /// The object exists, but the server has confirmed that the watch's selector leaves it out.
     bool outside = false;
     TimePoint when;
-    std::uint64_t relists = 0;  ///< The informer's count when this was recorded.
 
     /// Whether the informer's table can answer for this object.
     [[nodiscard]] bool shown_in(const Informer& informer, const Entry* entry) const;
   };
 
-  /// An apply that was sent: sending it again is idle while the object stays at this version.
-  struct Applied {
-    std::size_t request_hash = 0;
-    std::string uid;
-    std::string version;
-  };
-
-  void record(const Key& writer, const Informer& informer, Pending pending);
+  void record(const Key& writer, std::shared_ptr<const Informer> informer, Pending pending);
   [[nodiscard]] bool has_writes(const Key& writer) const;
   /// What this key wrote in a namespace (or all), or to just one object if `where` has a name.
-  [[nodiscard]] std::vector<Pending> pending(const Key& writer, const Informer& informer,
+  [[nodiscard]] std::vector<Pending> pending(const Key& writer,
+                                             const std::shared_ptr<const Informer>& informer,
                                              const Key& where) const;
-
-  /// `slot` tells apart the applies to one object: their subresource and field manager.
-  void remember_apply(const Informer& informer, const Key& object, const std::string& slot,
-                      Applied applied);
-  [[nodiscard]] bool repeats_apply(const Informer& informer, const Entry& live,
-                                   const std::string& slot, std::size_t request_hash) const;
-
   /// Forgets what the caches have caught up with.
   void sweep(TimePoint now);
 
-  /// \name Writes that the loop never hears of
-  /// If a cache or a mailbox skips both a write and its undoing, nothing seems to have changed, and
-  /// nothing would wake the key that wrote.
-  /// @{
-
-  /// Whether this key wrote a version between the two of a merged change.
-  [[nodiscard]] bool wrote_within(const Key& writer, const Informer& informer,
-                                  const Change& change) const;
-  /// The keys with a write that a cache may have skipped, since the last call.
-  [[nodiscard]] std::set<Key> take_overtaken();
-  /// @}
-
  private:
-  using Place = std::pair<const Informer*, Key>;
   void sweep_locked(TimePoint now);
 
   mutable std::mutex mutex_;
   std::unordered_map<Key, std::map<Place, Pending>> writes_;
-  std::map<std::pair<Place, std::string>, Applied> applies_;
-  std::set<Key> overtaken_;
   TimePoint next_sweep_;
-  TimePoint next_apply_sweep_;
+};
+
+/// The writes that a loop has yet to hear of from the watches that wake it. If a relist, a merge
+/// or a restore of etcd skips both a write and its undoing, nothing seems to have changed, and
+/// nothing else would wake the key that wrote. Threads: any.
+class UnheardWrites {
+ public:
+  explicit UnheardWrites(Readers reader) : reader_(reader) {}
+
+  void record(const Key& writer, std::shared_ptr<const Informer> informer,
+              const PendingWrites::Pending& pending);
+  /// The loop's predicates are seeing this change. Gives the keys whose writes it skips.
+  [[nodiscard]] std::vector<Key> hear(const Informer& informer, const Change& change);
+  /// Gives the keys whose writes no change will tell of.
+  [[nodiscard]] std::set<Key> sweep(TimePoint now);
+
+ private:
+  struct Unheard {
+    Key writer;
+    Place place;
+    std::string version;
+    std::uint64_t checks = 0;  ///< Its partition's, when it was written.
+    TimePoint when;
+  };
+  enum class Fate : std::uint8_t { awaited, settled, skipped };
+  [[nodiscard]] Fate fate_of(const Unheard& write, TimePoint now) const;
+
+  Readers reader_;
+  std::mutex mutex_;
+  std::unordered_multimap<std::size_t, Unheard> writes_;  // By the hash of the object's key.
+  std::set<Key> skipped_;
 };
 
 }  // namespace keelson::detail

@@ -1,7 +1,7 @@
 #include "actors/reconcile/reconcile_scope.hpp"
 
 #include "actors/reconcile/fresh_reads.hpp"
-#include "model/patch/idle_apply.hpp"
+#include "model/json/json_picker.hpp"
 #include "net/client/status.hpp"
 
 #include <algorithm>
@@ -9,42 +9,35 @@
 namespace keelson::detail {
 namespace {
 
-std::string apply_slot(const Target& target, std::string_view field_manager) {
-  return target.subresource + '/' + std::string{field_manager};
+ApplyScope scope_of(const Target& target, std::string_view field_manager) {
+  return {field_manager, target.subresource, target.resource->has_subresource("status")};
 }
 
-std::size_t request_hash(const Json& wanted) { return std::hash<std::string>{}(to_text(wanted)); }
+bool has_applied(const Entry& entry, std::string_view field_manager, std::string_view subresource) {
+  const auto records = parse_json(entry.applied_fields());
+  return records && std::ranges::any_of(records->get_array(), [&](const Json& record) {
+           return string_at(record, "/manager") == field_manager &&
+                  string_at(record, "/subresource") == subresource;
+         });
+}
 
 }  // namespace
 
-LoopContext::LoopContext(std::string loop_name, Services shared, ControllerOptions settings,
-                         const std::vector<std::shared_ptr<Informer>>& own, Readers reader_bit)
-    : name(std::move(loop_name)),
-      services(std::move(shared)),
-      options(std::move(settings)),
-      reader(reader_bit) {
-  ClientOptions mine = client().options;
-  if (!options.field_manager.empty()) mine.field_manager = options.field_manager;
-  mine.max_connections = options.concurrency;
-  mine.rate = options.rate;
-  mine.log = mine.log.with("controller", name);
-  services.client = ClientAccess::fork(services.client, std::move(mine));
-
-  std::ranges::sort(services.informers, {}, [&own](const auto& informer) {
-    return std::pair{std::ranges::find(own, informer) - own.begin(), informer->name()};
-  });
+Result<void> ReconcileScope::admit() const {
+  if (term_) return term_->admit();
+  const ElectionState* election = loop_->runtime->election.get();
+  if (election == nullptr || (loop_->writes_in_any_replica && election->member.holds())) return {};
+  return election->leader.admit();
 }
 
-Result<void> ReconcileScope::admit() const {
-  return term_ ? term_->admit() : loop_->services.admit();
+Moment ReconcileScope::lease_began() const {
+  if (term_) return term_->began();
+  const ElectionState* election = loop_->runtime->election.get();
+  return election != nullptr ? election->leader.began() : Moment{};
 }
 
 void ReconcileScope::record(const Kind& kind, const Key& object, const OwnWrite& write) const {
-  for (const auto& informer : loop_->services.informers) {
-    if (!informer->kind().same_objects(kind) || informer->partition_of(object.ns) == nullptr)
-      continue;
-    loop_->writes.record(key_, *informer, {.object = object, .write = write, .when = loop_->now()});
-  }
+  loop_->view.record(key_, kind, {.object = object, .write = write, .when = loop_->now()});
 }
 
 void ReconcileScope::record_removals(const Target& target, std::string_view reply) const {
@@ -67,7 +60,7 @@ void ReconcileScope::wrote(const Target& target, WriteKind kind, const Result<st
     return informer->kind().same_objects(written);
   };
   if (!loop_->options.read_own_writes ||
-      std::ranges::none_of(loop_->services.informers, watches_it))
+      std::ranges::none_of(loop_->view.cache().informers, watches_it))
     return;
   if (!reply) {
     if (outcome_is_unknown(reply.error())) record(written, target.key, {});
@@ -81,48 +74,68 @@ void ReconcileScope::wrote(const Target& target, WriteKind kind, const Result<st
          after_change(*reply));
 }
 
-std::vector<Informer*> ReconcileScope::holders_of(const Target& target) const {
-  std::vector<Informer*> holders;
-  for (const auto& informer : loop_->services.informers) {
+Informers ReconcileScope::holders_of(const Target& target) const {
+  Informers holders;
+  for (const auto& informer : loop_->view.cache().informers) {
     if (!informer->kind().same_objects(target.resource->kind) || informer->watch().metadata_only)
       continue;
     const Ref<Resource> served = informer->resource();
     if (served && served->kind == target.resource->kind &&
         informer->partition_of(target.key.ns) != nullptr) {
-      holders.push_back(informer.get());
+      holders.push_back(informer);
     }
   }
   return holders;
 }
 
 Ref<Entry> ReconcileScope::cached_at(const Target& target, std::string_view version) {
-  for (const Informer* informer : holders_of(target)) {
-    Ref<Entry> entry = informer->table().find(target.key.ns, target.key.name);
+  for (const auto& informer : holders_of(target)) {
+    Ref<Entry> entry = informer->find(target.key.ns, target.key.name);
     if (entry && entry->readable() && entry->resource_version() == version) return entry;
   }
   return nullptr;
+}
+
+std::string ReconcileScope::applier(const Target& target, const Json& wanted) {
+  const std::string& usual = loop_->core().options.field_manager;
+  auto& shared = loop_->runtime->shared_field_manager;
+  if (!shared || !loop_->options.field_manager.empty()) return usual;
+
+  std::string own = own_field_manager(usual, loop_->name);
+  Kind kind = target.resource->kind;
+  kind.version.clear();
+  const Informers& informers = loop_->view.cache().informers;
+  const bool has_used_own = std::ranges::any_of(informers, [&](const auto& informer) {
+    if (!informer->kind().same_objects(kind)) return false;
+    const Ref<Entry> entry = informer->find(target.key.ns, target.key.name);
+    return entry && has_applied(*entry, own, target.subresource);
+  });
+  if (has_used_own) return own;
+  shared->sweep(informers, loop_->now());
+  const bool claimed = shared->claim({std::move(kind), target.key, target.subresource}, loop_->name,
+                                     hash_of_body(wanted), loop_->now());
+  return claimed ? usual : own;
 }
 
 Task<std::optional<std::string>> ReconcileScope::idle_apply(const Target* target,
                                                             const Json* wanted,
                                                             std::string field_manager) {
   if (!loop_->options.skip_idle_applies || target->key.name.empty()) co_return std::nullopt;
-  for (Informer* informer : holders_of(*target)) {
+  const ApplyScope scope = scope_of(*target, field_manager);
+  for (const auto& informer : holders_of(*target)) {
     // A watch that is down cannot tell of drift.
     if (!informer->synced().is_open() || informer->failure()) continue;
     const auto entry = co_await find_fresh(this, informer, target->key, Reach::cache_only);
     if (!entry || !*entry) continue;
     auto text = (*entry)->json();
-    if (!text) continue;
-    if (loop_->writes.repeats_apply(*informer, **entry, apply_slot(*target, field_manager),
-                                    request_hash(*wanted))) {
+    auto live = text ? parse_json(*text) : text.error();
+    if (!live) continue;
+    if (loop_->view.sent_applies.repeats({informer, target->key}, *wanted, *live, scope))
       co_return std::move(*text);
-    }
-    auto live = parse_json(*text);
+    // Without its record, there is no telling what this field manager would withdraw.
+    if (std::ranges::count(informer->field_managers(), field_manager) == 0) break;
     const auto records = parse_json((*entry)->applied_fields());
-    const ApplyScope scope{field_manager, target->subresource,
-                           target->resource->has_subresource("status")};
-    if (live && records && apply_is_idle(*wanted, std::move(*live), *records, scope))
+    if (records && apply_is_idle(*wanted, std::move(*live), *records, scope))
       co_return std::move(*text);
     break;
   }
@@ -131,12 +144,13 @@ Task<std::optional<std::string>> ReconcileScope::idle_apply(const Target* target
 
 void ReconcileScope::applied(const Target& target, const Json& wanted,
                              std::string_view field_manager, std::string_view reply) {
-  if (!loop_->options.skip_idle_applies) return;
-  for (const Informer* informer : holders_of(target)) {
-    OwnWrite write = after_change(reply);
-    loop_->writes.remember_apply(
-        *informer, target.key, apply_slot(target, field_manager),
-        {request_hash(wanted), std::move(write.uid), std::move(write.version)});
+  const Informers holders = holders_of(target);
+  if (!loop_->options.skip_idle_applies || holders.empty()) return;
+  const auto stored = parse_json(reply);
+  if (!stored) return;
+  for (const auto& informer : holders) {
+    loop_->view.sent_applies.remember({informer, target.key}, wanted, *stored,
+                                      scope_of(target, field_manager));
   }
 }
 

@@ -187,16 +187,21 @@ class WatchCommand final : public Command {
     const auto resource = co_await find_resource(client, resource_, log);
     if (!resource) co_return resource.error();
     const Kind& kind = (*resource)->kind;
-    if (std::ranges::count((*resource)->verbs, "watch") == 0) {
+    if (std::ranges::count((*resource)->verbs, "list") == 0) {
       co_return bad_input(kind.text() + " cannot be watched");
     }
     if (!all_namespaces_ && (*resource)->namespaced) {
       watch_.namespaces = {ns_.empty() ? client.default_namespace() : ns_};
     }
 
+    // Unless RESOURCE names a version, it follows the one that the cluster prefers.
+    Kind followed = kind;
+    if (!lower_case(resource_).ends_with('.' + kind.version + '.' + kind.group))
+      followed.version = "*";
+
     ChangePrinter printer{format_, kind};
     Cache cache;
-    const EntryStore store = cache.watch(kind, watch_);
+    const EntryStore store = cache.watch(followed, watch_);
     store.observe({.changed = [&](const Change& change) { printer.print(change); },
                    .synced = [&] { printer.print_synced(); },
                    .quiet = [&] { printer.flush(); }});

@@ -50,6 +50,8 @@ class WriteScope {
 
   /// The whole object, if a cache holds it at exactly this version.
   [[nodiscard]] virtual Ref<Entry> cached_at(const Target& target, std::string_view version) = 0;
+  /// The field manager for an apply whose caller named none.
+  [[nodiscard]] virtual std::string applier(const Target& target, const Json& wanted) = 0;
   /// The object's JSON, if applying `*wanted` is certain to change nothing.
   [[nodiscard]] virtual Task<std::optional<std::string>> idle_apply(const Target* target,
                                                                     const Json* wanted,

@@ -137,6 +137,8 @@ ReplyText apply_object(WritePath path, Object wanted, WriteOptions options) {
   const auto target = co_await locate_object(&path, &wanted, options.subresource);
   if (!target) co_return target.error();
   prune_for_apply(wanted.json, target->subresource);
+  if (path.scope && options.field_manager.empty())
+    options.field_manager = path.scope->applier(*target, wanted.json);
   options.field_manager = path.field_manager(options);
   if (path.scope) {
     auto live = co_await path.scope->idle_apply(&*target, &wanted.json, options.field_manager);
@@ -153,6 +155,8 @@ ReplyText patch_object(WritePath path, Kind kind, Key key, Patch change, WriteOp
   if (change.flaw) co_return change.flaw->during("patching " + kind.name + ' ' + key.text());
   auto target = co_await path.core->locate(std::move(kind), std::move(key), options.subresource);
   if (!target) co_return target.error();
+  if (path.scope && change.type == PatchType::apply && options.field_manager.empty())
+    options.field_manager = path.scope->applier(*target, change.body);
   co_return co_await path.send(
       patch_of(std::move(*target), change.type, change.body, std::move(options)));
 }

@@ -50,7 +50,7 @@ TEST_CASE("back-off grows through answers of 200, until a watch has lasted", "[w
     CHECK(plan.delay() == wanted);
     plan.verified("10");
   }
-  plan.stream_ended({.heard = true, .lasted = 5min});
+  plan.stream_ended({.heard = true, .lasted = 5min, .on_time = true});
   CHECK((plan.step() == WatchStep::watch && plan.delay() == 0s));
   plan.stream_ended({http_failure(429)});
   CHECK(plan.delay() == 1s);
@@ -63,6 +63,33 @@ TEST_CASE("a watch resumes unless the server has gone back in time", "[watch-pla
   CHECK((plan.step() == WatchStep::watch && plan.version() == "100"));
   plan.verified("99");
   CHECK(plan.step() == WatchStep::paged_list);
+}
+
+TEST_CASE("the cache is emptied only when its URL and discovery agree", "[watch-plan]") {
+  Error url_gone = http_failure(404);
+  url_gone.code = Errc::unknown_kind;
+  WatchPlan plan = a_watching_plan();
+  plan.kind_gone();
+  CHECK(plan.step() == WatchStep::watch);
+  plan.failed(url_gone);
+  CHECK(plan.step() == WatchStep::paged_list);
+  const bool back = GENERATE(false, true);
+  if (back) plan.listed("11");
+  plan.kind_gone();
+  CHECK(plan.step() == (back ? WatchStep::watch : WatchStep::empty_cache));
+}
+
+TEST_CASE("a refusal counts once it has lasted, and an outage only before the first list",
+          "[watch-plan]") {
+  const auto refused_after = [](WatchPlan plan, int status, int times) {
+    plan.start_over();
+    for (; times > 0; --times) plan.failed(http_failure(status));
+    return plan.refused();
+  };
+  CHECK_FALSE(refused_after(a_watching_plan(), 403, 2));
+  CHECK(refused_after(a_watching_plan(), 403, 3));
+  CHECK_FALSE(refused_after(a_watching_plan(), 503, 30));
+  CHECK(refused_after(WatchPlan{{.streaming_lists = false}}, 503, 3));
 }
 
 TEST_CASE("a streaming list is retried when the trouble will pass, else given up", "[watch-plan]") {

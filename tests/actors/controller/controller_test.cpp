@@ -1,3 +1,4 @@
+#include <keelson/finalizer.hpp>
 #include <keelson/owner.hpp>
 #include "support/rig.hpp"
 
@@ -285,6 +286,92 @@ TEST_CASE("a predicate that throws costs only a log line", "[controller]") {
   const auto managing = rig.runner.start(manager.run());
   CHECK(keys.reaches("default/a"));
   CHECK(rig.log.count("a predicate or mapper threw") == 1);
+}
+
+// NOLINTBEGIN(cppcoreguidelines-avoid-reference-coroutine-parameters)
+TEST_CASE("a reconciler may take its arguments by reference", "[controller]") {
+  Rig rig;
+  rig.server.put(a_map("a"));
+  const Journal seen;
+  const auto by_object = [&](const Ref<ConfigMap>& map, const Context& ctx) -> Task<Result<Next>> {
+    std::ignore = co_await sleep_for(1ms);
+    seen.add(map->metadata.name + std::to_string(ctx.failures()));
+    co_return Next::idle();
+  };
+  Manager manager = rig.manager();
+  manager.control<ConfigMap>("object").when(generation_changed()).reconcile(by_object);
+  manager.control<ConfigMap>("finalizing")
+      .when(generation_changed())
+      .reconcile(with_finalizer<ConfigMap>("example.com/f", by_object, by_object));
+  manager.control<ConfigMap>("key")
+      .when(generation_changed())
+      .reconcile([&](const Key& key, const Context& ctx) -> Task<Result<Next>> {
+        std::ignore = co_await sleep_for(1ms);
+        seen.add(key.name + std::to_string(ctx.failures()));
+        co_return Next::idle();
+      });
+  const auto managing = rig.runner.start(manager.run());
+  CHECK(seen.reaches("a0", 3));
+}
+// NOLINTEND(cppcoreguidelines-avoid-reference-coroutine-parameters)
+
+TEST_CASE("a key that failed for good is forgotten with its object", "[controller]") {
+  Rig rig;
+  rig.server.put(a_map("a"));
+  const auto refuse = [](Key, Context) -> Task<Result<Next>> {
+    co_return Error{Errc::failed, "no"}.permanent();
+  };
+  Manager manager = rig.manager();
+  const Controller deaf = manager.control<ConfigMap>("deaf")
+                              .when({[](const Change& change) { return change.after != nullptr; }})
+                              .reconcile(refuse);
+  const Controller hearing = manager.control<ConfigMap>("hearing").reconcile(refuse);
+  const Controller keys = manager.control_keys("keys").reconcile(refuse);
+  const auto managing = rig.runner.start(manager.run());
+  REQUIRE(eventually([&] { return deaf.status().failing == 1 && hearing.status().failing == 1; }));
+  rig.server.remove(kind_of<ConfigMap>(), {"default", "a"});
+  for (int index = 0; index < 100; ++index) keys.wake({"", std::to_string(index)});
+  REQUIRE(eventually([&] { return hearing.status().errors == 2 && keys.status().errors == 100; }));
+  CHECK(eventually([&] { return deaf.status().failing == 0 && deaf.status().keys.empty(); }));
+  CHECK(hearing.status().failing == 0);
+  CHECK(hearing.status().keys.at(0).last_error == "no");
+  CHECK((keys.status().failing == 20 && keys.status().keys.size() == 20));
+}
+
+TEST_CASE("a write and its undoing wake the key, though they wait in the mailbox over a sweep",
+          "[controller]") {
+  Rig rig;
+  rig.server.put(a_map("a"));
+  rig.server.hold_watches();
+  const auto clock = std::make_shared<testkit::ManualClock>();
+  const Journal steps;
+  std::promise<void> unblock;
+  Manager manager = rig.manager({.clock = clock});
+  const auto maps = manager.watch<ConfigMap>();
+  const Controller controller =
+      manager.control<ConfigMap>("maps")
+          .when(labels_changed())
+          .reconcile([&, blocked = unblock.get_future().share()](
+                         Key key, Context ctx) -> Task<Result<Next>> {
+            if (key.name == "block") {
+              steps.add("blocked");
+              blocked.wait();
+            } else if (must(co_await ctx.find<ConfigMap>(key))->metadata.labels.empty()) {
+              must(co_await ctx.client().patch<ConfigMap>(key, Patch::labels({{"seen", "yes"}})));
+              steps.add("labelled");
+            }
+            co_return Next::idle();
+          });
+  const auto managing = rig.runner.start(manager.run());
+  REQUIRE(steps.reaches("labelled"));
+  controller.wake({"", "block"});
+  CHECK(steps.reaches("blocked"));
+  clock->advance(4s);
+  rig.server.patch(kind_of<ConfigMap>(), {"default", "a"}, json(R"({"metadata":{"labels":null}})"));
+  rig.server.release_watches();
+  CHECK(eventually([&] { return maps.status().events == 2; }));
+  unblock.set_value();
+  CHECK(steps.reaches("labelled", 2));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
-#include "actors/controller/worker_pool.hpp"
+#include "actors/controller/control_loop.hpp"
 
 #include <keelson/detail/time_slice.hpp>
+#include "actors/reconcile/fresh_reads.hpp"
 #include "net/async/coroutine.hpp"
 
 #include <boost/asio/bind_cancellation_slot.hpp>
@@ -8,6 +9,9 @@
 #include <boost/asio/this_coro.hpp>
 
 #include <algorithm>
+
+/// \file
+/// How a control loop runs its ready keys, never more at once than its limit.
 
 namespace keelson::detail {
 namespace asio = boost::asio;
@@ -19,37 +23,35 @@ constexpr unsigned routine_conflicts = 3;
 
 }  // namespace
 
-WorkerPool::WorkerPool(Setup setup) : setup_(std::move(setup)) { all_gone_.open(); }
-
-bool WorkerPool::can_start() const {
-  const WorkQueue& queue = setup_.queue_state->queue;
-  return queue.ready() > 0 && queue.running().size() < *setup_.limit && !*setup_.draining;
+bool ControlLoop::can_start() const {
+  const WorkQueue& queue = queue_state_->queue;
+  return queue.ready() > 0 && queue.running().size() < limit_ && !draining_;
 }
 
-void WorkerPool::dispatch() {
+void ControlLoop::dispatch() {
   // One worker is woken at a time, and it wakes the next. So reconciles that never wait are all run
   // by one worker, and those that do wait soon fill every slot.
   if (waking_ || !can_start()) return;
   waking_ = true;
-  if (idle_.empty()) return hire();
+  if (idle_.empty()) return add_worker();
   idle_.back()->wake.open();
   idle_.pop_back();
 }
 
-void WorkerPool::hire() {
+void ControlLoop::add_worker() {
   const auto worker = workers_.emplace(workers_.end());
   worker->wake.open();
-  all_gone_.close();
+  workers_gone_.close();
   const auto gone = [this, worker](const std::exception_ptr& bug) {
     workers_.erase(worker);
-    if (workers_.empty()) all_gone_.open();
+    if (workers_.empty()) workers_gone_.open();
     if (bug) std::rethrow_exception(bug);
   };
-  asio::co_spawn(setup_.strand, work(&*worker),
+  asio::co_spawn(strand_, work(&*worker),
                  asio::bind_cancellation_slot(worker->signal.slot(), gone));
 }
 
-Task<void> WorkerPool::work(Worker* worker) {
+Task<void> ControlLoop::work(Worker* worker) {
   co_await asio::this_coro::throw_if_cancelled(false);
   while (true) {
     auto pause = worker->wake.is_open() ? yield() : worker->wake.wait();
@@ -66,44 +68,59 @@ Task<void> WorkerPool::work(Worker* worker) {
       if (worker->overdue) co_await asio::this_coro::reset_cancellation_state();
       finish(*worker, *item, std::move(outcome));
     }
-    if (*setup_.draining) co_return;
+    if (draining_) co_return;
     idle_.push_back(worker);
     dispatch();
   }
 }
 
-WorkQueue::Item* WorkerPool::take(Worker& worker) {
-  const TimePoint now = setup_.loop->now();
+WorkQueue::Item* ControlLoop::take(Worker& worker) {
+  const TimePoint now = loop_->now();
   WorkQueue::Turn turn;
   {
-    const std::scoped_lock lock{setup_.queue_state->mutex};
-    turn = setup_.queue_state->queue.take(now);
-    if (setup_.enter_shard) {
-      worker.term = setup_.enter_shard(*turn.item);
+    const std::scoped_lock lock{queue_state_->mutex};
+    turn = queue_state_->queue.take(now);
+    if (sharded_) {
+      worker.term = share_.enter(*turn.item->key);
       if (!worker.term) {
-        setup_.queue_state->queue.drop(*turn.item);
+        set_aside(*turn.item);
+        queue_state_->queue.drop(*turn.item);
         return nullptr;
       }
     }
   }
-  setup_.metrics->started(turn.waited);
-  worker.deadline = now + std::min(setup_.loop->options.deadline, TimePoint::max() - now);
-  setup_.remind(*worker.deadline);
+  metrics_->started(turn.waited);
+  worker.deadline = now + std::min(loop_->options.deadline, TimePoint::max() - now);
+  remind(*worker.deadline);
   return turn.item;
 }
 
-Task<Result<Next>> WorkerPool::attempt(const Worker* worker, const WorkQueue::Item* item) {
+Task<Result<Next>> ControlLoop::attempt(const Worker* worker, const WorkQueue::Item* item) {
   try {
-    co_return co_await setup_.reconcile(
-        std::make_shared<ReconcileScope>(setup_.loop, *item->key, item->failures, worker->term));
+    const Key& key = *item->key;
+    auto scope = std::make_shared<ReconcileScope>(loop_, key, item->failures, worker->term);
+    // Arguments last until the end of their statement, so a reconciler may take them by reference.
+    if (plan_.by_key)
+      co_return co_await plan_.by_key(key, ContextAccess::context(std::move(scope)));
+
+    const auto& primary = plan_.sources.front().informer;
+    Result<Ref<Entry>> entry;
+    if (loop_->view.pending_writes.has_writes(key)) {
+      entry = co_await find_fresh(scope.get(), primary, key, Reach::within_watch);
+    } else {
+      entry = primary->find(key.ns, key.name, loop_->view.reader());
+    }
+    if (!entry) co_return entry.error();
+    if (!*entry) co_return Next::idle();
+    co_return co_await plan_.by_entry(*entry, ContextAccess::context(std::move(scope)));
   } catch (...) {
     const Error error = error_from_exception(std::current_exception());
-    if (error.code != Errc::cancelled) setup_.metrics->threw();
+    if (error.code != Errc::cancelled) metrics_->threw();
     co_return error;
   }
 }
 
-void WorkerPool::finish(Worker& worker, WorkQueue::Item& item, Result<Next> outcome) {
+void ControlLoop::finish(Worker& worker, WorkQueue::Item& item, Result<Next> outcome) {
   worker.deadline.reset();
   const bool overdue = std::exchange(worker.overdue, false);
   const std::shared_ptr<Term> term = std::move(worker.term);
@@ -114,29 +131,48 @@ void WorkerPool::finish(Worker& worker, WorkQueue::Item& item, Result<Next> outc
   } else if (overdue && !aborted_) {
     // Whatever it returned, it may have passed over calls that were cancelled.
     outcome = Error{Errc::timed_out, "the reconcile passed its deadline of " +
-                                         format_duration(setup_.loop->options.deadline)};
+                                         format_duration(loop_->options.deadline)};
   }
   if (!outcome && !aborted_) log_failure(item, outcome.error());
-  const TimePoint now = setup_.loop->now();
-  setup_.metrics->finished(outcome, now - item.since);
+  const TimePoint now = loop_->now();
+  metrics_->finished(outcome, now - item.since);
   std::optional<TimePoint> due;
   {
-    const std::scoped_lock lock{setup_.queue_state->mutex};
-    ++setup_.queue_state->reconciles;
-    if (!outcome) ++setup_.queue_state->errors;
-    due = setup_.queue_state->queue.finish(item, outcome, now);
+    const std::scoped_lock lock{queue_state_->mutex};
+    ++queue_state_->reconciles;
+    if (!outcome) ++queue_state_->errors;
+    if (auto& abandoned = queue_state_->abandoned; !abandoned.empty()) {
+      std::erase_if(abandoned,
+                    [key = item.key->text()](const KeyStatus& one) { return one.key == key; });
+    }
+    due = queue_state_->queue.finish(item, outcome, now);
+    if (!outcome && !due && item.state == WorkQueue::Item::State::resting && !has_object(*item.key))
+      abandon(item);
   }
-  if (due) setup_.remind(*due);
+  if (due) remind(*due);
 }
 
-void WorkerPool::log_failure(const WorkQueue::Item& item, const Error& error) const {
+void ControlLoop::abandon(WorkQueue::Item& item) {
+  // A reconciler that takes the object has failed at something that no longer matters.
+  if (plan_.by_key) {
+    std::vector<KeyStatus>& abandoned = queue_state_->abandoned;
+    if (abandoned.size() == reported_keys) abandoned.erase(abandoned.begin());
+    abandoned.push_back({.key = item.key->text(),
+                         .woken_by = item.cause ? *item.cause : "",
+                         .last_error = *item.last_error,
+                         .failures = item.failures});
+  }
+  queue_state_->queue.drop(item);
+}
+
+void ControlLoop::log_failure(const WorkQueue::Item& item, const Error& error) const {
   // A failure is logged when it is new, and again each time the count reaches a multiple of ten.
   const std::string text = error.text();
   const bool repeat =
       item.last_error && *item.last_error == text && (error.terminal || item.failures % 10 != 0);
   const bool routine =
       error.code == Errc::conflict && !error.terminal && item.failures < routine_conflicts;
-  setup_.loop->log().write(
+  loop_->log().write(
       repeat || routine ? LogLevel::debug : LogLevel::error,
       error.terminal ? "reconcile failed, and waits for a change" : "reconcile failed",
       {{"key", item.key->text()},
@@ -144,12 +180,12 @@ void WorkerPool::log_failure(const WorkQueue::Item& item, const Error& error) co
        {"failures", std::to_string(item.failures + 1)}});
 }
 
-std::optional<TimePoint> WorkerPool::cancel_overdue(TimePoint now) {
+std::optional<TimePoint> ControlLoop::cancel_overdue(TimePoint now) {
   std::optional<TimePoint> next;
   for (Worker& worker : workers_) {
     if (!worker.deadline) continue;
     if (*worker.deadline <= now) {
-      if (!std::exchange(worker.overdue, true)) setup_.metrics->timed_out();
+      if (!std::exchange(worker.overdue, true)) metrics_->timed_out();
       worker.deadline = now + cancel_again_after;
       worker.signal.emit(asio::cancellation_type::terminal);
     }
@@ -158,27 +194,24 @@ std::optional<TimePoint> WorkerPool::cancel_overdue(TimePoint now) {
   return next;
 }
 
-void WorkerPool::cancel_if(const std::function<bool(const Worker&)>& which) {
-  const TimePoint now = setup_.loop->now();
+void ControlLoop::cancel_if(const std::function<bool(const Worker&)>& which) {
+  const TimePoint now = loop_->now();
   for (Worker& worker : workers_) {
     if (!worker.deadline || !which(worker)) continue;
     worker.deadline = now;
     worker.overdue = true;
   }
-  if (const auto again = cancel_overdue(now)) setup_.remind(*again);
+  if (const auto again = cancel_overdue(now)) remind(*again);
 }
 
-void WorkerPool::cancel_revoked() {
-  cancel_if([](const Worker& worker) { return worker.term && worker.term->cancelled(); });
-}
-
-Task<Result<void>> WorkerPool::join() {
+Task<Result<void>> ControlLoop::join_workers() {
+  if (workers_.empty()) workers_gone_.open();
   for (const Worker* worker : std::exchange(idle_, {})) worker->wake.open();
-  auto waited = co_await all_gone_.wait();
+  auto waited = co_await workers_gone_.wait();
   if (waited) co_return waited;
   aborted_ = true;
   cancel_if([](const Worker&) { return true; });
-  co_await wait_regardless(all_gone_);
+  co_await wait_regardless(workers_gone_);
   co_return waited;
 }
 

@@ -1,0 +1,192 @@
+#include <keelson/detail/time_slice.hpp>
+#include "actors/cache/watcher.hpp"
+#include "model/entry/wire_format.hpp"
+#include "net/client/status.hpp"
+
+#include <boost/asio/this_coro.hpp>
+
+/// \file
+/// How a watcher follows one stream: a watch, or a streaming list.
+
+namespace keelson::detail {
+namespace {
+
+/// How much sooner than ours the server's clock may end a watch.
+constexpr std::chrono::milliseconds clock_drift{100};
+
+bool ends_streaming_list(std::string_view bookmark) {
+  const auto json = parse_json(bookmark);
+  return json && string_at(*json, "/metadata/annotations/k8s.io~1initial-events-end") == "true";
+}
+
+}  // namespace
+
+Result<HttpRequest> Watcher::watch_request(const Stream& stream) const {
+  auto path = collection_path(*resource_, selection());
+  if (!path) return path.error();
+  add_parameter(*path, "watch", "true");
+  add_parameter(*path, "allowWatchBookmarks", "true");
+  add_parameter(*path, "timeoutSeconds", std::to_string(stream.timeout / std::chrono::seconds{1}));
+  if (stream.progress.listing) {
+    add_parameter(*path, "sendInitialEvents", "true");
+    add_parameter(*path, "resourceVersionMatch", "NotOlderThan");
+  } else {
+    add_parameter(*path, "resourceVersion", plan_.resume_from());
+  }
+  return api_get(std::move(*path), stream.timeout + informer_->tuning().margin,
+                 WireFormat::accept(Body::events, informer_->watch().metadata_only));
+}
+
+void Watcher::on_change(const Scan& scan, Stream& stream) {
+  if (scan.event == EventKind::added) {
+    // A server that cannot resume sends what it has, and nothing of what was deleted meanwhile.
+    const Ref<Entry> held = partition_->table.find(scan.ns, scan.name);
+    const bool repeated = held && is_unchanged(*held, scan, true);
+    stream.restarted = stream.restarted || repeated;
+    if (repeated) return;
+  }
+  plan_.advanced(scan.resource_version, scan.uid);
+  Ref<Entry> entry = make_entry(scan);
+  if (!entry) return;
+  if (!awaited_.empty()) awaited_.erase(entry->key());
+  informer_->apply(*partition_, std::move(entry), scan.event == EventKind::deleted, version());
+}
+
+Result<Watcher::Flow> Watcher::on_event(const Scan& scan, bool oversized, Stream& stream) {
+  if (scan.event == EventKind::error) return error_from_status(scan.object, 0);
+  // There is no telling what a garbled event changed, so the only safe way on is a new list.
+  if (scan.problem && scan.name.empty() && !oversized) return Error{Errc::malformed, *scan.problem};
+  if (scan.event == EventKind::unknown) {
+    if (scan.object.empty() && !oversized) return Error{Errc::malformed, "it sent no event"};
+    return Flow::go_on;
+  }
+  const bool bookmark = scan.event == EventKind::bookmark;
+  if (stream.progress.listing) {
+    if (bookmark) return ends_streaming_list(scan.object) ? Flow::list_complete : Flow::go_on;
+    if (scan.event == EventKind::deleted) {
+      staged_.entries.erase(scan.ns, scan.name);
+    } else {
+      stage(scan);
+    }
+  } else if (plan_.step() == WatchStep::replay) {
+    if (!plan_.is_last_event(scan.uid, scan.resource_version)) return Flow::stop;
+    plan_.replayed();
+  } else if (bookmark) {
+    stream.heard = true;
+    plan_.advanced(scan.resource_version);
+    partition_->version = version();
+  } else {
+    stream.heard = true;
+    on_change(scan, stream);
+  }
+  return Flow::go_on;
+}
+
+Task<Result<void>> Watcher::follow(Stream* stream) {
+  auto request = watch_request(*stream);
+  if (!request) co_return request.error();
+  const auto body = co_await client_->channel.open(std::move(*request));
+  if (!body) co_return body.error();
+  const auto format = WireFormat::of(find_header((*body)->head().headers, "Content-Type"));
+  if (!format) co_return format.error();
+  StreamProgress& progress = stream->progress;
+  progress.open = true;
+  if (!progress.listing) informer_->report(*partition_, WatchPhase::watching);
+
+  const std::unique_ptr<Framer> framer = (*format)->event_framer();
+  for (TimeSlice slice;; ++progress.chunks) {
+    partition_->contact = std::chrono::steady_clock::now();
+    const auto chunk = co_await (*body)->read();
+    if (!chunk) co_return chunk.error();
+    if (chunk->empty()) co_return Result<void>{};
+    framer->feed(*chunk);
+    for (; const auto frame = framer->next(); ++progress.frames) {
+      const Scan& scan = builder_->scan_event(*frame);
+      const auto flow = on_event(scan, frame->oversized, *stream);
+      if (!flow) co_return flow.error();
+      if (*flow == Flow::stop) co_return Result<void>{};
+      if (*flow == Flow::go_on) continue;
+      progress.listing = false;
+      stream->committing = true;
+      informer_->report(*partition_, WatchPhase::watching);
+      std::ignore = co_await commit(std::string{scan.resource_version});
+      stream->committing = false;
+    }
+    if (!progress.listing) informer_->tell_quiet();
+    if (!slice.spent()) continue;
+    if (auto resumed = co_await yield(); !resumed) co_return resumed;
+    slice.restart();
+  }
+}
+
+StreamProgress Watcher::progress_of(const Stream& stream) const {
+  StreamProgress progress = stream.progress;
+  progress.staged_bytes = staged_.entries.bytes();
+  progress.awaits_events = !awaited_.empty() || plan_.step() == WatchStep::replay;
+  progress.passed_them = !awaited_.empty() && awaited_version_ > 0 && version() >= awaited_version_;
+  return progress;
+}
+
+Task<Result<StreamVerdict>> Watcher::follow_with_monitor(Stream* stream) {
+  Result<void> outcome;
+  const TaskGroup reader;
+  reader.spawn(
+      co_await boost::asio::this_coro::executor, [this, stream, &outcome]() -> Task<Result<void>> {
+        const std::shared_ptr<void> on_exit{nullptr, [stream](void*) { stream->ended.open(); }};
+        outcome = co_await follow(stream);
+        co_return Result<void>{};
+      });
+  const bool replays = plan_.step() == WatchStep::replay;
+  StreamMonitor monitor{informer_->tuning(),
+                        replays || plan_.lists() ? std::nullopt : plan_.verify_in(),
+                        progress_of(*stream)};
+  StreamVerdict verdict = StreamVerdict::go_on;
+  while (verdict == StreamVerdict::go_on) {
+    if (!(co_await stream->ended.wait_for(monitor.interval())).is(Errc::timed_out)) break;
+    if (!stream->committing && !stream->ended.is_open())
+      verdict = monitor.look(progress_of(*stream));
+  }
+  if (verdict != StreamVerdict::go_on) reader.cancel();
+  if (auto joined = co_await reader.join(); !joined) co_return joined.error();
+  if (verdict == StreamVerdict::never_ends && stream->progress.listing)
+    co_return Error{Errc::timed_out, "the streaming list does not end"};
+  if (verdict == StreamVerdict::unframed)
+    co_return Error{Errc::malformed, "its events are not one to a line"};
+  if (verdict == StreamVerdict::go_on && !outcome) co_return outcome.error();
+  co_return verdict;
+}
+
+Task<Result<void>> Watcher::watch() {
+  Stream stream{.progress = {.listing = plan_.step() == WatchStep::stream_list},
+                .timeout = std::chrono::ceil<std::chrono::seconds>(
+                    jittered(informer_->tuning().watch_timeout, 1))};
+  if (stream.progress.listing && !informer_->failure())
+    informer_->report(*partition_, WatchPhase::listing);
+  const TimePoint started = steady_now();
+  const auto verdict = co_await follow_with_monitor(&stream);
+  if (verdict.is(Errc::cancelled)) co_return verdict.error();
+  informer_->tell_quiet();
+  if (stream.heard) last_complaint_.clear();
+  if (verdict && *verdict == StreamVerdict::stale && plan_.step() == WatchStep::watch) {
+    log_.info("listing again, since the watch does not bring what the server has");
+    plan_.diverged();
+    co_return Result<void>{};
+  }
+
+  // Since not every server sends bookmarks, silence is no error: the watch just ended early.
+  StreamEnd end{
+      .heard = stream.heard, .lasted = steady_now() - started, .objects = partition_->table.size()};
+  if (!verdict) {
+    end.outcome = client_->explain(verdict.error(), "watching", {resource_, {selection().ns, ""}});
+  } else if (*verdict == StreamVerdict::go_on && !stream.restarted) {
+    end.on_time = end.lasted >= stream.timeout - clock_drift;
+  }
+  plan_.stream_ended(end);
+  if (!plan_.polls()) co_return end.outcome;
+  const std::string why = "the server cannot watch this kind, so it is polled";
+  if (std::exchange(last_complaint_, why) != why) log_.warning(why);
+  informer_->report(*partition_, WatchPhase::watching);
+  co_return Result<void>{};
+}
+
+}  // namespace keelson::detail
