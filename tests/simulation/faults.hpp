@@ -20,15 +20,19 @@ enum class Fault : std::uint8_t {
   throttled,         ///< 429, with or without Retry-After.
   server_error,      ///< 5xx. A write may have landed.
   unreachable,
-  unanswered,  ///< The request times out. A write may have landed.
-  lost_reply,  ///< A write lands, and the connection breaks.
-  slow,        ///< Seconds pass on the way there or back.
-  crash,       ///< The process dies right after a write, with no clean-up.
-  restart,     ///< It is told to stop.
+  unanswered,     ///< The request times out. A write may have landed.
+  lost_reply,     ///< A write lands, and the connection breaks.
+  slow,           ///< Seconds pass on the way there or back.
+  crash,          ///< The process dies right after a write, with no clean-up.
+  restart,        ///< It is told to stop.
+  lost_rights,    ///< A replica may no longer list or watch some kinds. Its open watches go on.
+  new_version,    ///< A definition serves another version in place of the one that it did.
+  restore,        ///< etcd goes back to a backup, and moves on from there before anyone reconnects.
+  outside_write,  ///< Someone undoes a loop's write the moment that it lands.
 };
 BOOST_DESCRIBE_ENUM(Fault, dropped_stream, truncated_stream, silent_stream, lagging_stream,
                     expired_version, throttled, server_error, unreachable, unanswered, lost_reply,
-                    slow, crash, restart)
+                    slow, crash, restart, lost_rights, new_version, restore, outside_write)
 
 using PerFault = std::map<Fault, std::size_t>;
 

@@ -29,11 +29,18 @@ class Trip {
         deadline_(world.now() + request.timeout) {
     const bool watches = request.target.find("watch=true") != std::string::npos;
     name_ = fmt::format("{} {}", watches ? "WATCH" : to_string(request.method), path_);
+    if (watches && !path_.ends_with("/leases")) peer_->watched.insert(path_);
+    reads_ = request.method == Method::get;
   }
 
   [[nodiscard]] World& world() const { return *world_; }
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] TimePoint deadline() const { return deadline_; }
+
+  [[nodiscard]] bool is_watch() const { return name_.starts_with("WATCH"); }
+  [[nodiscard]] bool is_barred() const {
+    return reads_ && peer_->barred && peer_->watched.contains(path_) && peer_->barred(path_);
+  }
 
   void note(std::string_view what) const {
     if (peer_->alive) world_->note(peer_->name, fmt::format("{}: {}", name_, what));
@@ -62,10 +69,16 @@ class Trip {
   std::shared_ptr<Peer> peer_;
   std::string path_;
   std::string name_;
+  bool reads_ = false;
   TimePoint deadline_;
 };
 
 std::optional<Fault> roll_refusal(const Trip& trip) {
+  if (trip.world().now() < trip.world().down_until) return Fault::unreachable;
+  if (trip.is_barred()) {
+    trip.count(Fault::lost_rights);
+    return Fault::lost_rights;
+  }
   for (const Fault fault :
        {Fault::throttled, Fault::server_error, Fault::unreachable, Fault::unanswered}) {
     if (trip.meets(fault)) return fault;
@@ -76,6 +89,8 @@ std::optional<Fault> roll_refusal(const Trip& trip) {
 Task<Result<HttpResponse>> refuse(const Trip* trip, Fault fault) {
   if (fault == Fault::unreachable) co_return Error{Errc::unreachable, "connection refused"};
   if (fault == Fault::unanswered) co_return co_await trip->hang();
+  if (fault == Fault::lost_rights)
+    co_return simulated::status_response(simulated::refusal(403, "the right was taken away"));
   Dice& chance = trip->world().chance;
   const int status = fault == Fault::throttled ? 429 : chance.pick(std::array{500, 502, 503, 504});
   HttpResponse response = simulated::status_response(simulated::refusal(status, "a fault"));
@@ -86,7 +101,7 @@ Task<Result<HttpResponse>> refuse(const Trip* trip, Fault fault) {
 class FaultyStream final : public HttpStream {
  public:
   FaultyStream(Trip trip, std::unique_ptr<HttpStream> source)
-      : trip_(std::move(trip)), source_(std::move(source)) {}
+      : trip_(std::move(trip)), source_(std::move(source)), opened_(trip_.world().now()) {}
 
   [[nodiscard]] const HttpResponse& head() const override { return source_->head(); }
   Task<Result<std::string_view>> read() override { return catch_cancellation(next_piece()); }
@@ -96,6 +111,7 @@ class FaultyStream final : public HttpStream {
     if (cut_) co_return broken();
     if (unsent_.empty()) {
       const auto more = co_await source_->read();
+      if (outlived_server()) co_return co_await end_after_restore();
       if (!more || more->empty()) co_return more;
       unsent_ = *more;
     }
@@ -106,7 +122,20 @@ class FaultyStream final : public HttpStream {
     if (auto waited = co_await trip_.wait(world.chance.up_to(longest)); !waited) {
       co_return waited.error();
     }
+    if (outlived_server()) co_return co_await end_after_restore();
     co_return take_piece();
+  }
+
+  [[nodiscard]] bool outlived_server() const { return opened_ < trip_.world().down_until; }
+
+  /// It breaks when the server is back, or a proxy then ends it cleanly.
+  Task<Result<std::string_view>> end_after_restore() const {
+    World& world = trip_.world();
+    if (auto waited = co_await trip_.wait(world.down_until - world.now()); !waited)
+      co_return waited.error();
+    const bool early = trip_.deadline() - world.now() > 6s;
+    if (trip_.is_watch() && early && world.chance.percent(50)) co_return std::string_view{};
+    co_return broken();
   }
 
   /// One line, so that loops see each state, or all at once, so that changes merge.
@@ -132,6 +161,7 @@ class FaultyStream final : public HttpStream {
 
   Trip trip_;
   std::unique_ptr<HttpStream> source_;
+  TimePoint opened_;
   std::string_view unsent_;  // The source keeps it until it is read again.
   bool cut_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <list>
 #include "simulation/network.hpp"
 #include "simulation/workload.hpp"
@@ -21,6 +22,7 @@ std::unique_ptr<Workload> workload_for(Topic topic, World& world) {
     case Topic::workload_identity: return identity_workload(world);
     case Topic::nodes: return node_workload(world);
     case Topic::authenticator: return authenticator_workload(world);
+    case Topic::things: return thing_workload(world);
     case Topic::kubedns: break;
   }
   return kubedns_workload(world);
@@ -41,7 +43,7 @@ class Simulation {
 
   Outcome run() && {
     for (std::size_t replica = 0; replica < plan_.replicas; ++replica) {
-      supervisors_.spawn(world_.executor(), supervise());
+      supervisors_.spawn(world_.executor(), supervise(replica));
     }
     storm();
     if (!world_.failed()) settle();
@@ -75,6 +77,10 @@ class Simulation {
       world_.server.compact();
       world_.server.drop_watches();
     }
+    if (world_.rolls(Fault::lost_rights)) {
+      for (bool& barred : barred_) barred = world_.chance.percent(60);
+      world_.note("server", "changes the first replica's rights");
+    }
     for (const Process& process : processes_) {
       if (!world_.rolls(Fault::restart)) continue;
       world_.count(Fault::restart, process.peer->name, "told to stop");
@@ -85,6 +91,9 @@ class Simulation {
   void settle() {
     world_.note("", "the faults stop");
     world_.odds.clear();
+    // Where there is another replica, it is for that one to do the work.
+    if (plan_.replicas == 1) barred_ = {};
+    if (barred_ != decltype(barred_){}) world_.run_for(world_.paced(2min));
     for (const Duration span : {longest_fault, world_.paced(1min)}) {
       world_.run_for(span);
       world_.collect_garbage();
@@ -101,22 +110,27 @@ class Simulation {
   }
 
   /// Starts a new process whenever the last has ended, as a kubelet would.
-  Task<Result<void>> supervise() {
+  Task<Result<void>> supervise(std::size_t replica) {
     while (true) {
-      const auto process = start_process();
+      const auto process = start_process(replica);
       const auto ended = co_await process->running.join();
       const std::string name = process->peer->name;
       if (process->peer->alive) end_process(*process, ended ? "exits" : ended.error().text());
       processes_.erase(process);
       const bool excused = ended || ended.is(Errc::cancelled) || ended.is(Errc::not_leader) ||
-                           ended.is(Errc::timed_out);
+                           ended.is(Errc::timed_out) || (replica == 0 && ended.is(Errc::forbidden));
       world_.require(excused, "no fault ends a manager that holds its Lease", {"", name});
       if (auto slept = co_await sleep_for(world_.chance.up_to(5s)); !slept) co_return slept;
     }
   }
 
-  std::list<Process>::iterator start_process() {
+  std::list<Process>::iterator start_process(std::size_t replica) {
     const auto peer = std::make_shared<Peer>(Peer{.name = fmt::format("manager-{}", ++started_)});
+    if (replica == 0) {
+      peer->barred = [this](std::string_view path) {
+        return barred_[path.size() % barred_.size()];
+      };
+    }
     const auto transport = connect_peer(world_, peer);
     const auto process = processes_.insert(
         processes_.end(), Process{.peer = peer, .manager = Manager{transport, options_for(peer)}});
@@ -184,6 +198,7 @@ class Simulation {
   std::list<Process> processes_;
   TaskGroup supervisors_;
   std::size_t started_ = 0;
+  std::array<bool, 3> barred_{};  // For the kinds whose paths have each remainder of length.
   bool resting_ = false;
 };
 
@@ -205,6 +220,9 @@ Plan random_plan(std::uint32_t seed) {
   if (dice.percent(30)) plan.replicas = 2;
   if (dice.percent(10)) plan.pace = 10;
   if (plan.replicas > 1 && dice.percent(40)) plan.shards = 3;
+  // The shipped loops' rules, such as that no result gives way to an older one, assume one history.
+  if (plan.odds.contains(Fault::restore) && dice.percent(25)) plan.topics = {Topic::things};
+  if (plan.topics != std::vector{Topic::things}) plan.odds.erase(Fault::restore);
   return plan;
 }
 

@@ -20,9 +20,10 @@ enum class Topic : std::uint8_t {
   nodes,
   authenticator,
   kubedns,
+  things,  ///< A loop as a user would write it, for faults that concern the runtime alone.
 };
 BOOST_DESCRIBE_ENUM(Topic, overrides, cluster_overrides, certificates, workload_identity, nodes,
-                    authenticator, kubedns)
+                    authenticator, kubedns, things)
 
 /// All that a run depends on.
 struct Plan {

@@ -50,5 +50,6 @@ class Workload {
 [[nodiscard]] std::unique_ptr<Workload> node_workload(World& world);
 [[nodiscard]] std::unique_ptr<Workload> authenticator_workload(World& world);
 [[nodiscard]] std::unique_ptr<Workload> kubedns_workload(World& world);
+[[nodiscard]] std::unique_ptr<Workload> thing_workload(World& world);
 
 }  // namespace keelson::simulation

@@ -47,12 +47,12 @@ std::string annotation_at(std::string_view key) {
   return "/metadata/annotations/" + escape_pointer(key);
 }
 
-World::World(const Plan& plan)
+World::World(const Plan& plan, bool log_requests)
     : clock_(std::make_shared<testkit::ManualClock>(first_day)),
       thread_(clock_, plan.seed),
       start_(clock_->now()),
       pace_(plan.pace),
-      server({.log_requests = false, .clock = clock_}),
+      server({.log_requests = log_requests, .clock = clock_}),
       users(Dice{plan.seed}.fork()),
       chance(users.fork()),
       odds(plan.odds) {}
@@ -139,6 +139,27 @@ void World::collect_garbage() {
       server.remove(kind, key);
     }
   }
+}
+
+void World::change_version(std::initializer_list<Kind*> kinds, bool namespaced) {
+  for (Kind* kind : kinds) {
+    const Kind former = *kind;
+    kind->version = former.version == "v1alpha1" ? "v1beta1" : "v1alpha1";
+    count(Fault::new_version, "server", kind->name + " in " + kind->version);
+    serve(*kind, namespaced);
+    server.remove_version(former);
+  }
+}
+
+bool World::restore(std::uint64_t backup) {
+  try {
+    server.roll_back(backup);
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+  count(Fault::restore, "server", fmt::format("to version {}", backup));
+  down_until = now() + 10s;
+  return true;
 }
 
 }  // namespace keelson::simulation

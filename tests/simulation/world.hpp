@@ -50,7 +50,7 @@ struct Field {
 /// All that outlives a crash: time, chance, the cluster, the cloud, and the record of the run.
 class World {
  public:
-  explicit World(const Plan& plan);
+  explicit World(const Plan& plan, bool log_requests = false);
 
   /// \name Time
   /// @{
@@ -84,6 +84,10 @@ class World {
   void remove(const Kind& kind, const Key& key);
   /// Removes the objects of `collected` kinds whose owner has gone.
   void collect_garbage();
+  /// Has these kinds served in v1beta1 in place of v1alpha1, or the reverse, and updates `kinds`.
+  void change_version(std::initializer_list<Kind*> kinds, bool namespaced);
+  /// Goes back to that version, if history still holds it. The server is down for a while.
+  bool restore(std::uint64_t backup);
   /// @}
 
  private:
@@ -102,6 +106,7 @@ class World {
   PerFault odds;
   std::optional<TimePoint> last_exit;  ///< Of any process.
   Outcome outcome;
+  TimePoint down_until = TimePoint::min();  ///< The end of the last restore.
 };
 
 }  // namespace keelson::simulation

@@ -30,15 +30,18 @@ class Applier {
     controller_ = manager_.control_keys("applier")
                       .options({.skip_idle_applies = skip_idle})
                       .reads<DaemonSet>()
+                      .reads(Kind{"apps/v1", "StatefulSet"})
                       .reconcile([this](Key, Context ctx) -> Task<Result<Next>> {
                         auto applying = status_ ? ctx.client().apply_status(wanted_)
-                                                : ctx.client().apply(wanted_);
+                                                : ctx.client().apply(wanted_, options);
                         const auto applied = co_await std::move(applying);
                         done_.add(applied ? "applied" : applied.error().text());
                         co_return Next::idle();
                       });
     running_ = runner_.start(manager_.run());
   }
+
+  WriteOptions options;
 
   /// Whether the apply reached the server.
   bool sends(const Json& wanted, bool status = false) {
@@ -52,11 +55,13 @@ class Applier {
     return patches() > before;
   }
 
-  void catch_up(const std::string& name) const {
+  void catch_up(const std::string& name, bool stateful = false) const {
     const std::string version{
-        string_at(cluster().get({"daemonset", name}), "/metadata/resourceVersion")};
+        string_at(cluster().get({stateful ? "statefulset" : "daemonset", name}),
+                  "/metadata/resourceVersion")};
     REQUIRE(eventually([&] {
-      const auto entry = sets_.entry({"default", name});
+      const auto entry =
+          stateful ? stateful_sets_.entry({"default", name}) : sets_.entry({"default", name});
       return entry && entry->resource_version() == version;
     }));
   }
@@ -78,6 +83,7 @@ class Applier {
   bool status_ = false;
   Manager manager_{cluster().config(), {.log = Journal{}.logger()}};
   Store<DaemonSet> sets_ = manager_.watch<DaemonSet>();
+  EntryStore stateful_sets_ = manager_.watch(Kind{"apps/v1", "StatefulSet"});
   std::optional<Controller> controller_;
   std::optional<testkit::Background> running_;
 };
@@ -123,6 +129,74 @@ TEST_CASE("an apply that would change nothing sends no request, even after a res
   CHECK(string_at(stored, "/spec/template/spec/containers/0/image") == "app:1");
   CHECK(stored.at_pointer("/metadata/labels") == json(R"({"a":"b"})"));
   CHECK(string_at(stored, "/metadata/annotations/someone") == "else");
+}
+
+TEST_CASE("an apply under a field manager of its own can withdraw every field", "[apply]") {
+  Json wanted = a_daemon_set("withdrawn");
+  Applier applier;
+  REQUIRE(applier.sends(wanted));
+  wanted = json(R"({"apiVersion":"apps/v1","kind":"DaemonSet",
+                    "metadata":{"name":"withdrawn","annotations":{"mine":"yes"}}})");
+  applier.options.field_manager = "guest";
+  CHECK(applier.sends(wanted));
+  CHECK_FALSE(applier.sends(wanted));
+  wanted.at("metadata").as_object().erase("annotations");
+  CHECK(applier.sends(wanted));
+  CHECK(string_at(cluster().get({"daemonset", "withdrawn"}), "/metadata/annotations/mine").empty());
+}
+
+TEST_CASE("an apply that ownership cannot judge is sent once, until it could matter", "[apply]") {
+  const Json wanted = json(R"({"apiVersion":"apps/v1","kind":"StatefulSet",
+    "metadata":{"name":"db","labels":{"a":"b"}},
+    "spec":{"replicas":1,"selector":{"matchLabels":{"a":"b"}},
+      "template":{"metadata":{"labels":{"a":"b"}},"spec":{"containers":[{"name":"db","image":"db"}]}},
+      "volumeClaimTemplates":[{"metadata":{"name":"data"},
+        "spec":{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"1Gi"}}}}]}})");
+  Applier applier;
+  REQUIRE(applier.sends(wanted));
+  const auto sends_after = [&](const char* patch, const char* subresource = "") {
+    cluster().kubectl(
+        {"patch", "statefulset/db", "--type=merge", "-p", patch, "--subresource", subresource});
+    applier.catch_up("db", true);
+    return applier.sends(wanted);
+  };
+  CHECK_FALSE(sends_after(R"({"status":{"replicas":1}})", "status"));
+  CHECK_FALSE(sends_after(R"({"metadata":{"labels":{"theirs":"yes"}}})"));
+  CHECK(sends_after(R"({"metadata":{"labels":{"a":"drifted"}}})"));
+  CHECK(sends_after(R"({"spec":{"replicas":5}})"));
+  CHECK_FALSE(sends_after(R"({"status":{"replicas":2}})", "status"));
+}
+
+TEST_CASE("two loops that apply parts of one status both rest, in whatever order they start",
+          "[apply]") {
+  cluster().apply(crd_for("Pair", "pairs"));
+  cluster().apply("{apiVersion: example.com/v1, kind: Pair, metadata: {name: p}}");
+  const auto run_with = [](const Lines& loops) {
+    const testkit::Runner runner{2};
+    const Journal runs;
+    Manager manager{cluster().config(), {.name = "pairs", .log = Journal{}.logger()}};
+    for (const std::string& loop : loops) {
+      manager.control(loop, Kind{"example.com/v1", "Pair"})
+          .reconcile([&runs, loop](Ref<Object>, Context ctx) -> Task<Result<Next>> {
+            Object wanted{
+                json(R"({"apiVersion":"example.com/v1","kind":"Pair","metadata":{"name":"p"}})")};
+            wanted.json.as_object()["status"].emplace_object()[loop] = true;
+            must(co_await ctx.client().apply_status(wanted));
+            runs.add(loop);
+            co_return Next::idle();
+          });
+    }
+    const auto managing = runner.start(manager.run());
+    for (const std::string& loop : loops) REQUIRE(runs.reaches(loop));
+    CHECK(consistently([&] { return runs.size() <= 8; }, 500ms));
+    return cluster().get({"pair", "p", "--show-managed-fields"});
+  };
+  // Alone, a loop owns its fields under the manager's name.
+  CHECK(contains(to_text(run_with({"left"})), R"("manager":"pairs")"));
+  const Json converged = run_with({"left", "right"});
+  CHECK(converged.at("status") == json(R"({"left":true,"right":true})"));
+  CHECK(run_with({"right", "left"}) == converged);
+  CHECK(run_with({"left", "right"}) == converged);
 }
 
 TEST_CASE("a kind may arrive after start, vanish and return", "[crd]") {
