@@ -2,7 +2,8 @@
 # ./dev lint [--fix-format] [PATH...]
 source scripts/lib/all.sh
 
-# Imports point one way, and the shipped loops prove the library by using only its public headers.
+# Imports point one way, and the shipped loops prove the library by using only its public headers,
+# and the one type for IP addresses.
 check_layers() {
   local -A may_include=(
     [include]='' [examples]='' [bench]=''
@@ -13,7 +14,8 @@ check_layers() {
   for folder in "${!may_include[@]}"; do
     [[ -d $folder ]] || continue
     if grep -rnE "$include(model|net|actors|testkit|pki|cloud|loops|app)/" "$folder" |
-      grep -vE "$include(${may_include[$folder]:-none})/"; then
+      grep -vE -e "$include(${may_include[$folder]:-none})/" \
+        -e "^src/(pki|cloud|loops)/[^:]*:[0-9]+:${include}model/base/ip_address\.hpp"; then
       echo "$folder may not include that private header" >&2
       status=1
     fi

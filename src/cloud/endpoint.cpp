@@ -1,7 +1,7 @@
 #include "cloud/endpoint.hpp"
 #include <keelson/text.hpp>
 #include <keelson/url.hpp>
-#include "pki/address.hpp"
+#include "model/base/ip_address.hpp"
 
 #include <fmt/format.h>
 
@@ -13,7 +13,7 @@ Result<Endpoint> Endpoint::parse(std::string_view url) {
   if (!parts || (!plain && parts->scheme != "https") || parts->has_credentials()) {
     return Error{Errc::bad_input, "expected a URL such as https://host/path, with no user name"};
   }
-  const auto address = pki::IpAddress::parse(parts->host);
+  const auto address = IpAddress::parse(parts->host);
   if (plain && parts->host != "localhost" && !(address && address->is_loopback())) {
     return Error{Errc::bad_input,
                  fmt::format("{} is not loopback, so it needs https", parts->host)};

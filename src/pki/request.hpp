@@ -1,5 +1,5 @@
 #pragma once
-#include "pki/address.hpp"
+#include "model/base/ip_address.hpp"
 #include "pki/key.hpp"
 #include "pki/pem.hpp"
 

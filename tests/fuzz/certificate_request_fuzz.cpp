@@ -35,8 +35,8 @@ void check_certificate_request(std::string_view text) {
   expect(request->subject.common_name.find('\0') == std::string::npos, "a name holds no NUL");
   const std::string& der = request->pem.blocks.front().bytes;
   expect(test::reencoded(der) == der, "what is accepted re-encodes to the same bytes");
-  for (const pki::IpAddress& address : request->names.addresses) {
-    expect(pki::IpAddress::parse(address.text()) == address, "an address reads back the same");
+  for (const IpAddress& address : request->names.addresses) {
+    expect(IpAddress::parse(address.text()) == address, "an address reads back the same");
   }
   if (const auto key = pki::public_key_of(*request)) std::ignore = pki::tpm_name(*key);
   const auto verified = pki::verify_signature(*request);

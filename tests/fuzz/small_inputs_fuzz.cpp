@@ -6,12 +6,11 @@
 #include "app/gcp/flags.hpp"
 #include "cloud/endpoint.hpp"
 #include "fuzz/target.hpp"
-#include "model/base/address_range.hpp"
+#include "model/base/ip_address.hpp"
 #include "net/client/status.hpp"
 #include "net/credentials/exec_plugin.hpp"
 #include "net/http/address.hpp"
 #include "net/http/message.hpp"
-#include "pki/address.hpp"
 
 #include <fmt/format.h>
 
@@ -41,19 +40,15 @@ void check_encodings(std::string_view input) {
 }
 
 void check_addresses(std::string_view input) {
-  if (const auto address = pki::IpAddress::parse(input)) {
-    expect(pki::IpAddress::parse(address->text()) == address, "an address reads back the same");
+  if (const auto address = IpAddress::parse(input)) {
+    expect(IpAddress::parse(address->text()) == address, "an address reads back the same");
   }
   if (const auto place = wire::parse_host_port(input)) {
     const auto again = wire::parse_host_port(place->text());
     expect(again && *again == *place, "a host and port read back the same");
   }
-  const auto range = pki::IpRange::parse(input);
-  const auto block = detail::AddressRange::parse(input);
-  expect(!range || block, "the two readers of ranges agree");
-  if (range) {
-    const auto first = pki::IpAddress::parse(block->address_at(0).value());
-    expect(first && range->contains(*first), "a range holds its first address");
+  if (const auto range = IpRange::parse(input)) {
+    expect(range->contains(range->address_at(0).value()), "a range holds its first address");
   }
   expect(wire::bypasses_proxy({"127.0.0.1", 443}, input), "loopback never takes a proxy");
   std::ignore = wire::bypasses_proxy({"api.example.com", 443}, input);

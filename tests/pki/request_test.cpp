@@ -8,7 +8,7 @@
 namespace keelson::test {
 namespace {
 
-pki::IpAddress address(std::string_view text) { return pki::IpAddress::parse(text).value(); }
+IpAddress address(std::string_view text) { return IpAddress::parse(text).value(); }
 
 TEST_CASE("a request gives every organization, the last common name and four kinds of name",
           "[request]") {
@@ -88,23 +88,6 @@ TEST_CASE("PEM text reads alike with any line ending, and tells of text after it
   CHECK(pem.ends_cleanly);
   CHECK_FALSE(pki::read_pem(pki::write_pem("A", "a") + "more").ends_cleanly);
   CHECK(pki::read_pem("-----BEGIN A-----\nYQ\n-----END A-----\n").blocks.empty());
-}
-
-TEST_CASE("ranges hold the addresses of their own family and prefix", "[address]") {
-  const auto holds = [](std::string_view range, std::string_view text) {
-    return must(pki::IpRange::parse(range)).contains(address(text));
-  };
-  CHECK(holds("10.0.16.0/20", "10.0.31.255"));
-  CHECK_FALSE(holds("10.0.16.0/20", "10.0.32.0"));
-  CHECK(holds("10.0.0.1/32", "::ffff:10.0.0.1"));
-  CHECK(holds("fd00::/8", "FDFF:0::1"));
-  CHECK_FALSE(holds("::/0", "10.0.0.1"));
-  CHECK(holds("::ffff:10.0.0.0/120", "10.0.0.255"));
-  CHECK_FALSE(holds("::ffff:10.0.0.0/120", "10.0.1.0"));
-  for (const char* bad : {"10.0.0.0", "10.0.0.0/33", "10.0.0/8", "10.0.0.0/8x", "10.0.0.0/", "/8",
-                          "::ffff:10.0.0.0/8"}) {
-    CHECK(pki::IpRange::parse(bad).is(Errc::bad_input));
-  }
 }
 
 }  // namespace

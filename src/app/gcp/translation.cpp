@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include "app/cli/words.hpp"
-#include "pki/address.hpp"
+#include "model/base/ip_address.hpp"
 
 namespace keelson::app::gcp {
 namespace {
@@ -131,7 +131,7 @@ Result<std::string> listen_address(const CommandLine& flags, const std::string& 
     return bad_input(fmt::format(R"(--{}: "{}" is not a port)", port_flag, flags.text(port_flag)));
   }
   const std::string host = flags.text("bind-address");
-  if (!host.empty() && !pki::IpAddress::parse(host)) {
+  if (!host.empty() && !IpAddress::parse(host)) {
     return bad_input(fmt::format(R"(--bind-address: "{}" is not an IP address)", host));
   }
   const bool v6 = host.find(':') != std::string::npos;

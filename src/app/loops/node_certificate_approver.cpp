@@ -24,7 +24,7 @@ class NodeApproverLoop final : public Loop {
                 {{"kubernetes", PolicyName::kubernetes}, {"gce", PolicyName::gce}});
 
     node_approver::ServingRules& serving = kubernetes_.serving;
-    keys.parsed_list("serving_ip_ranges", serving.ranges, pki::IpRange::parse);
+    keys.parsed_list("serving_ip_ranges", serving.ranges, node_approver::parse_serving_range);
     keys.parsed("serving_name_pattern", serving.names, node_approver::parse_name_pattern);
     keys.integer("serving_max_names", serving.max_names);
     keys.duration("serving_max_lifetime", serving.max_lifetime);

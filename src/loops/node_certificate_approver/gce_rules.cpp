@@ -17,10 +17,8 @@ std::optional<std::string> project_domain(const std::string& project) {
   return project.substr(colon + 1) + '.' + project.substr(0, colon);
 }
 
-bool has_address(const cloud::Instance& vm, const pki::IpAddress& address) {
-  const auto is_it = [&](const std::string& text) {
-    return pki::IpAddress::parse(text) == address;
-  };
+bool has_address(const cloud::Instance& vm, const IpAddress& address) {
+  const auto is_it = [&](const std::string& text) { return IpAddress::parse(text) == address; };
   return std::ranges::any_of(vm.network_interfaces, [&](const cloud::NetworkInterface& card) {
     return is_it(card.network_ip) || is_it(card.ipv6_address) ||
            std::ranges::any_of(card.access_configs, is_it, &cloud::AccessConfig::nat_ip) ||
@@ -58,7 +56,7 @@ certificates::Breach instance_names_breach(const pki::AltNames& names,
       return fmt::format("{} is not a name of VM {}", printable(name), where.name);
     }
   }
-  for (const pki::IpAddress& address : names.addresses) {
+  for (const IpAddress& address : names.addresses) {
     if (!has_address(vm, address)) {
       return fmt::format("{} is not an address of VM {}", address.text(), where.name);
     }

@@ -35,8 +35,8 @@ Task<Result<Resolution>> resolve_one(std::string name, TimePoint deadline) {
   Resolution resolution{.name = std::move(name)};
   for (const auto& result : lookup->results) {
     const std::string text = result.endpoint().address().to_string();
-    if (auto address = pki::IpAddress::parse(text.substr(0, text.find('%')))) {
-      resolution.addresses.push_back(std::move(*address));
+    if (auto address = IpAddress::parse(text.substr(0, text.find('%')))) {
+      resolution.addresses.push_back(*address);
     }
   }
   co_return resolution;

@@ -1,6 +1,7 @@
 #include "loops/node_certificate_approver/serving_rules.hpp"
 
 #include <keelson/text.hpp>
+#include "pki/dns_name.hpp"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -12,9 +13,9 @@ namespace {
 
 using certificates::Breach;
 
-bool in_ranges(const pki::IpAddress& address, const ServingRules& rules) {
+bool in_ranges(const IpAddress& address, const ServingRules& rules) {
   return std::ranges::any_of(rules.ranges,
-                             [&](const pki::IpRange& range) { return range.contains(address); });
+                             [&](const IpRange& range) { return range.contains(address); });
 }
 
 bool is_or_is_under(const std::string& name, const std::string& first_labels) {
@@ -39,9 +40,18 @@ Result<NamePattern> parse_name_pattern(const std::string& pattern) {
       [compiled](const std::string& name) { return RE2::FullMatch(name, *compiled); }};
 }
 
+Result<IpRange> parse_serving_range(std::string_view text) {
+  // "::ffff:10.0.0.0/8" reads as a range of IPv4 addresses, but holds none.
+  const auto first = IpAddress::parse(text.substr(0, text.find('/')));
+  const auto range = IpRange::parse(text);
+  if (first && range && first->is_ipv6() == range->is_ipv6()) return *range;
+  return Error{Errc::bad_input,
+               fmt::format(R"("{}" is not an address range such as "10.0.0.0/8")", text)};
+}
+
 void Reserved::add(std::string_view host) {
-  if (auto address = pki::IpAddress::parse(host)) {
-    addresses.push_back(std::move(*address));
+  if (auto address = IpAddress::parse(host)) {
+    addresses.push_back(*address);
     return;
   }
   if (host.ends_with('.')) host.remove_suffix(1);
@@ -61,7 +71,7 @@ Breach serving_breach(const certificates::CsrSpec& spec, const pki::Request& req
   for (const std::string& name : request.names.dns) {
     if (auto breach = name_breach(name, certificates::node_of(request), rules)) return breach;
   }
-  for (const pki::IpAddress& address : request.names.addresses) {
+  for (const IpAddress& address : request.names.addresses) {
     if (!in_ranges(address, rules)) return address.text() + " is outside the allowed ranges";
   }
   if (std::chrono::seconds{spec.expiration_seconds.value_or(0)} > rules.max_lifetime) {
@@ -78,7 +88,7 @@ Breach reserved_breach(const pki::AltNames& names, const Reserved& reserved) {
       return name + reason;
     }
   }
-  for (const pki::IpAddress& address : names.addresses) {
+  for (const IpAddress& address : names.addresses) {
     if (address.is_loopback() || std::ranges::count(reserved.addresses, address) > 0) {
       return address.text() + reason;
     }
@@ -89,17 +99,17 @@ Breach reserved_breach(const pki::AltNames& names, const Reserved& reserved) {
 Breach resolution_breach(const pki::AltNames& names, const std::vector<Resolution>& resolved,
                          const ServingRules& rules) {
   if (names.dns.empty()) return std::nullopt;
-  std::vector<pki::IpAddress> known;
+  std::vector<IpAddress> known;
   for (const auto& [name, addresses] : resolved) {
     if (addresses.empty()) return name + " does not resolve";
-    for (const pki::IpAddress& address : addresses) {
+    for (const IpAddress& address : addresses) {
       if (!in_ranges(address, rules)) {
         return fmt::format("{} resolves to {}, outside the allowed ranges", name, address.text());
       }
       known.push_back(address);
     }
   }
-  for (const pki::IpAddress& address : names.addresses) {
+  for (const IpAddress& address : names.addresses) {
     if (std::ranges::count(known, address) == 0) {
       return "none of the DNS names resolves to " + address.text();
     }

@@ -17,8 +17,11 @@ using NamePattern = std::function<bool(const std::string&)>;
 /// Compiles an RE2 pattern, which is anchored at both ends. Errors: `bad_input`.
 [[nodiscard]] Result<NamePattern> parse_name_pattern(const std::string& pattern);
 
+/// Reads "10.0.0.0/8" or "fd00::/8". Errors: `bad_input`.
+[[nodiscard]] Result<IpRange> parse_serving_range(std::string_view text);
+
 struct ServingRules {
-  std::vector<pki::IpRange> ranges;
+  std::vector<IpRange> ranges;
   NamePattern names;
   std::size_t max_names = 1;
   Duration max_lifetime = std::chrono::days{367};
@@ -30,7 +33,7 @@ struct ServingRules {
 /// for kubelets, so a kubelet with one of these could pass for the server.
 struct Reserved {
   std::vector<std::string> names;
-  std::vector<pki::IpAddress> addresses;
+  std::vector<IpAddress> addresses;
 
   /// Takes a name or an address.
   void add(std::string_view host);
@@ -47,7 +50,7 @@ struct Reserved {
 
 struct Resolution {
   std::string name;
-  std::vector<pki::IpAddress> addresses;  ///< Empty: there is no such name.
+  std::vector<IpAddress> addresses;  ///< Empty: there is no such name.
 };
 
 /// Whether DNS agrees with the request, given what each of its names resolved to.

@@ -1,4 +1,5 @@
 #include "loops/node_certificate_approver/stale_node.hpp"
+#include "pki/dns_name.hpp"
 
 namespace keelson::loops::node_approver {
 namespace {

@@ -1,30 +1,16 @@
 #include "net/http/address.hpp"
 #include <keelson/text.hpp>
 #include <keelson/url.hpp>
+#include "model/base/ip_address.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdlib>
 
 namespace keelson::wire {
 namespace {
-
-/// IPv4 is held in its IPv6-mapped form, so that one comparison serves both.
-using IpBytes = std::array<unsigned char, 16>;
-constexpr unsigned mapped_prefix_bits = 96;
-
-std::optional<IpBytes> parse_ip(std::string_view text) {
-  const std::string v6 =
-      text.find(':') == std::string_view::npos ? fmt::format("::ffff:{}", text) : std::string{text};
-  if (text.find_first_of(".:") == std::string_view::npos) return std::nullopt;
-  IpBytes bytes{};
-  if (::inet_pton(AF_INET6, v6.c_str(), bytes.data()) != 1) return std::nullopt;
-  return bytes;
-}
 
 std::optional<std::uint16_t> parse_small_number(std::string_view text) {
   std::uint16_t number = 0;
@@ -33,32 +19,17 @@ std::optional<std::uint16_t> parse_small_number(std::string_view text) {
   return number;
 }
 
-bool in_network(const IpBytes& ip, std::string_view cidr) {
-  const auto slash = cidr.find('/');
-  const auto network = parse_ip(cidr.substr(0, slash));
-  const auto length = parse_small_number(cidr.substr(slash + 1));
-  if (!network || !length) return false;
-  const unsigned bits =
-      *length + (cidr.find(':') == std::string_view::npos ? mapped_prefix_bits : 0);
-  if (bits > ip.size() * 8) return false;
-  for (unsigned bit = 0; bit < bits; ++bit) {
-    const auto differing = static_cast<unsigned>(ip.at(bit / 8) ^ network->at(bit / 8));
-    if ((differing & (0x80U >> (bit % 8))) != 0) return false;
-  }
-  return true;
-}
-
 bool exempted_by(const HostPort& server, std::string entry) {
   if (entry == "*") return true;
-  const auto ip = parse_ip(server.host);
-  if (entry.find('/') != std::string::npos) return ip && in_network(*ip, entry);
+  const auto ip = IpAddress::parse(server.host);
+  if (const auto range = IpRange::parse(entry)) return ip && range->contains(*ip);
   if (auto with_port = parse_host_port(entry)) {
     if (with_port->port != server.port) return false;
     entry = with_port->host;
   } else if (entry.starts_with('[') && entry.ends_with(']')) {
     entry = entry.substr(1, entry.size() - 2);
   }
-  if (ip) return ip == parse_ip(entry);
+  if (ip) return ip == IpAddress::parse(entry);
   if (entry.starts_with("*.")) entry.erase(0, 1);
   if (entry.empty()) return false;
   const std::string host = lower_case(server.host);
@@ -112,7 +83,7 @@ std::string HostPort::text() const {
                                              : fmt::format("[{}]:{}", host, port);
 }
 
-bool is_ip_address(std::string_view host) { return parse_ip(host).has_value(); }
+bool is_ip_address(std::string_view host) { return IpAddress::parse(host).has_value(); }
 
 Result<HostPort> parse_host_port(std::string_view text) {
   const auto colon = text.rfind(':');

@@ -14,7 +14,7 @@ using namespace loops::certificates;
 using namespace loops::node_approver;
 
 GceFlow flow_of(const CsrSpec& spec) { return gce_flow_of(spec, parsed(spec)); }
-pki::IpAddress address(std::string_view text) { return pki::IpAddress::parse(text).value(); }
+IpAddress address(std::string_view text) { return IpAddress::parse(text).value(); }
 
 TEST_CASE(
     "a client request with a second organization, a name, another usage or a node as its user fits "
@@ -114,7 +114,7 @@ TEST_CASE("by instance id, only a Node that records another VM or has none is st
 }
 
 ServingRules example_rules() {
-  return {.ranges = {must(pki::IpRange::parse("10.0.0.0/16"))},
+  return {.ranges = {must(parse_serving_range("10.0.0.0/16"))},
           .names = must(parse_name_pattern(R"(n\d+|n\d+\.example\.com)"))};
 }
 
@@ -140,6 +140,9 @@ TEST_CASE("a node may not ask for a longer name, two names or an address outside
   spec.username = "system:node:n2";
   CHECK(breach(spec).starts_with("only the node that the subject names"));
   CHECK(parse_name_pattern("(").is(Errc::bad_input));
+  for (const char* range : {"10.0.0.0", "::ffff:10.0.0.0/8"}) {
+    CHECK(parse_serving_range(range).is(Errc::bad_input));
+  }
 }
 
 TEST_CASE("the API server's names are reserved, and DNS must agree with a request",
@@ -152,7 +155,7 @@ TEST_CASE("the API server's names are reserved, and DNS must agree with a reques
   }
   CHECK(reserved_breach({.dns = {"kubernetes-1"}}, reserved) == Breach{});
 
-  const auto breach = [](std::vector<pki::IpAddress> answers) {
+  const auto breach = [](std::vector<IpAddress> answers) {
     return resolution_breach({.dns = {"n1"}, .addresses = {address("10.0.0.1")}},
                              {{"n1", std::move(answers)}}, example_rules());
   };

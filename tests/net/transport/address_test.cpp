@@ -62,6 +62,7 @@ TEST_CASE("NO_PROXY takes domains, addresses, networks and ports", "[transport]"
       {"10.111.0.1", "10.96.0.0/12", true},
       {"10.112.0.1", "10.96.0.0/12", false},
       {"10.1.2.3", "10.0.0.0/33", false},
+      {"10.1.2.3", "::/0", false},
       {"fd00::1", "fd00::/8", true},
       {"fe00::1", "fd00::/8", false},
       {"fd00::1", "fd00:0::1", true},
