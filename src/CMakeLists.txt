@@ -6,7 +6,7 @@ keelson_layer(model)
 target_compile_features(keelson_model PUBLIC cxx_std_20)
 target_include_directories(keelson_model PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(keelson_model PUBLIC Boost::json Threads::Threads
-                      PRIVATE Boost::url PkgConfig::keelson_lz4 PkgConfig::keelson_yaml)
+                      PRIVATE Boost::url OpenSSL::Crypto PkgConfig::keelson_lz4 PkgConfig::keelson_yaml)
 set_source_files_properties(model/base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS KEELSON_VERSION="${PROJECT_VERSION}")
 

@@ -25,7 +25,7 @@ function(keelson_fuzz_sources unit layer)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
 endfunction()
 
-keelson_fuzz_sources(basics model base/result base/text base/time base/url base/address_range
+keelson_fuzz_sources(basics model base/result base/text base/time base/url base/ip_address
                      object/key object/object)
 keelson_fuzz_sources(json model json/* entry/*)
 keelson_fuzz_sources(yaml model yaml/* status/rules_file)
@@ -34,7 +34,7 @@ keelson_fuzz_sources(http net http/address http/message http/parser http/tls
                      server/server_message server/server_request_reader)
 keelson_fuzz_sources(credentials net credentials/* client/status telemetry/*)
 keelson_fuzz_sources(ports actors webhook/review admin/*)
-keelson_fuzz_sources(pki pki address der key openssl pem request tpm*)
+keelson_fuzz_sources(pki pki der key openssl pem request tpm*)
 keelson_fuzz_sources(cloud cloud gce_conf endpoint)
 keelson_fuzz_sources(app app cli/words config/setting config/toml* gcp/flags gcp/go_flags)
 # Tracing each comparison of an edit distance would take most of a run.

@@ -1,7 +1,7 @@
 #include <keelson/kubedns.hpp>
 #include <keelson/patch.hpp>
 #include <keelson/quantity.hpp>
-#include "model/base/address_range.hpp"
+#include "model/base/ip_address.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -78,8 +78,8 @@ Result<T> read_at(const Object& cluster, const std::string& pointer) {
   return value;
 }
 
-Result<detail::AddressRange> read_range(const std::string& text, const std::string& pointer) {
-  if (const auto range = detail::AddressRange::parse(text)) return *range;
+Result<IpRange> read_range(const std::string& text, const std::string& pointer) {
+  if (const auto range = IpRange::parse(text)) return *range;
   return fault_at(pointer, fmt::format(R"("{}" is not a CIDR such as 100.64.0.0/13)", text));
 }
 
@@ -137,7 +137,7 @@ Result<Surroundings> read_surroundings(const Object& cluster) {
 Result<std::string> server_address(const Surroundings& cluster) {
   const auto range = read_range(cluster.service_range, cluster.service_range_pointer);
   if (!range) return range.error();
-  if (auto address = range->address_at(10)) return std::move(*address);
+  if (const auto address = range->address_at(10)) return address->text();
   return fault_at(cluster.service_range_pointer,
                   fmt::format("{} is too small to hold the DNS server, which is at offset 10",
                               cluster.service_range));

@@ -90,7 +90,7 @@ class CertificateWorkload final : public Workload {
 
   void install(const Host& host) override {
     namespace approver = loops::node_approver;
-    const approver::ServingRules serving{.ranges = {pki::IpRange::parse("10.0.0.0/24").value()},
+    const approver::ServingRules serving{.ranges = {IpRange::parse("10.0.0.0/24").value()},
                                          .names = [](const std::string&) { return true; },
                                          .resolve_names = false};
     approver::install(host.manager, host.options,
