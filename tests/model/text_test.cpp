@@ -35,6 +35,9 @@ TEST_CASE("text is cut between characters", "[text]") {
 TEST_CASE("base64 round-trips and refuses what is not base64", "[text]") {
   CHECK(encode_base64("foob") == "Zm9vYg==");
   CHECK(must(decode_base64("Zm9v\r\nYg==\n")) == "foob");
+  CHECK(must(decode_base64(" Zm 9vY\tg")) == "foob");
+  CHECK(must(decode_base64("+/8")) == "\xfb\xff");
+  CHECK_FALSE(decode_base64("Zm9v----").has_value());
   CHECK(error_of(decode_base64("Zm9v!")).text() == "not base64 at character 5");
   CHECK_FALSE(decode_base64("Zg==Zg==").has_value());
   CHECK_FALSE(decode_base64("Zm9vY").has_value());
@@ -50,6 +53,7 @@ TEST_CASE("text reads the same however it was saved", "[text]") {
   CHECK(must(decode_text("\xFF\xFEk\0\x3D\xD8\x00\xDE"s)) == "k😀");
   CHECK(must(decode_text("\xFE\xFF\0k"s)) == "k");
   CHECK(decode_text("\xFF\xFEk"s).is(Errc::bad_input));
+  CHECK(decode_text("\xFF\xFE\x3D\xD8k\0"s).is(Errc::bad_input));
   CHECK(error_of(read_text_file("/no/such")).text() == "/no/such: No such file or directory");
   CHECK(error_of(read_text_file("/")).text() == "/: Is a directory");
 }

@@ -1,20 +1,21 @@
 #include "actors/manager/cpus.hpp"
 
 #include <keelson/manager.hpp>
-#include <keelson/text.hpp>
 
 #include <sched.h>
 
 #include <algorithm>
+#include <fstream>
 #include <sstream>
 #include <thread>
 
 namespace keelson {
 namespace {
 
-std::string text_or_nothing(const std::filesystem::path& file) {
-  auto text = read_text_file(file);
-  return text ? std::move(*text) : std::string{};
+std::string bytes_or_nothing(const std::filesystem::path& file) {
+  std::ostringstream bytes;
+  bytes << std::ifstream{file}.rdbuf();
+  return bytes.str();
 }
 
 /// From "quota period". No limit is spelled "max" or -1.
@@ -40,9 +41,9 @@ std::optional<std::size_t> detail::cgroup_cpu_limit(const std::filesystem::path&
     const std::filesystem::path own = line.substr(std::min(line.find('/'), line.size()));
     for (auto group = own.relative_path();; group = group.parent_path()) {
       const auto quota =
-          quota_in(unified ? text_or_nothing(root / group / "cpu.max")
-                           : text_or_nothing(root / "cpu" / group / "cpu.cfs_quota_us") + ' ' +
-                                 text_or_nothing(root / "cpu" / group / "cpu.cfs_period_us"));
+          quota_in(unified ? bytes_or_nothing(root / group / "cpu.max")
+                           : bytes_or_nothing(root / "cpu" / group / "cpu.cfs_quota_us") + ' ' +
+                                 bytes_or_nothing(root / "cpu" / group / "cpu.cfs_period_us"));
       if (quota) tightest = std::min(*quota, tightest.value_or(*quota));
       if (group.empty()) break;
     }
@@ -56,7 +57,7 @@ std::size_t usable_cpus() {
     cpus = static_cast<std::size_t>(CPU_COUNT(&allowed));
   }
   const auto limit =
-      detail::cgroup_cpu_limit("/sys/fs/cgroup", text_or_nothing("/proc/self/cgroup"));
+      detail::cgroup_cpu_limit("/sys/fs/cgroup", bytes_or_nothing("/proc/self/cgroup"));
   return std::max<std::size_t>(1, std::min(cpus, limit.value_or(cpus)));
 }
 

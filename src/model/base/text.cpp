@@ -1,14 +1,16 @@
 #include <keelson/text.hpp>
 
 #include <fmt/format.h>
-#include <boost/locale/utf.hpp>
+#include <openssl/evp.h>
+#include <boost/locale/encoding_utf.hpp>
+#include <boost/numeric/conversion/cast.hpp>
 #include <boost/url/encode.hpp>
+#include <boost/url/grammar/alnum_chars.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
-#include <iterator>
 #include <memory>
 #include <system_error>
 
@@ -18,8 +20,6 @@ namespace {
 namespace utf = boost::locale::utf;
 
 constexpr std::string_view white_space = " \t\r\n\v\f";
-constexpr std::string_view base64_digits =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 bool is_character(utf::code_point point) {
   return point != utf::illegal && point != utf::incomplete;
@@ -36,18 +36,25 @@ Result<std::string> from_utf16(std::string_view bytes, bool little_endian) {
   if (bytes.size() % 2 != 0) return broken;
   std::u16string units;
   for (std::size_t at = 0; at < bytes.size(); at += 2) {
-    const unsigned first = static_cast<unsigned char>(bytes[at]);
-    const unsigned second = static_cast<unsigned char>(bytes[at + 1]);
-    units.push_back(
-        static_cast<char16_t>(little_endian ? second << 8U | first : first << 8U | second));
+    const auto high = static_cast<unsigned char>(bytes[little_endian ? at + 1 : at]);
+    const auto low = static_cast<unsigned char>(bytes[little_endian ? at : at + 1]);
+    units.push_back(static_cast<char16_t>((high * 256) + low));
   }
-  std::string text;
-  for (auto next = units.cbegin(); next != units.cend();) {
-    const utf::code_point point = utf::utf_traits<char16_t>::decode(next, units.cend());
-    if (!is_character(point)) return broken;
-    utf::utf_traits<char>::encode(point, std::back_inserter(text));
+  try {
+    return boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+  } catch (const boost::locale::conv::conversion_error&) {
+    return broken;
   }
-  return text;
+}
+
+/// The first `size` bytes that one of OpenSSL's block coders makes of `input`.
+std::string recoded(decltype(&EVP_EncodeBlock) coder, std::string_view input, std::size_t size) {
+  std::string output(size + 2, '\0');  // Either may write a little more.
+  coder(reinterpret_cast<unsigned char*>(output.data()),
+        reinterpret_cast<const unsigned char*>(input.data()),
+        boost::numeric_cast<int>(input.size()));
+  output.resize(size);
+  return output;
 }
 
 }  // namespace
@@ -104,49 +111,26 @@ std::string larger_than(std::size_t limit) {
 }
 
 std::string encode_base64(std::string_view bytes) {
-  std::string text;
-  text.reserve((bytes.size() + 2) / 3 * 4);
-  unsigned pending = 0;
-  unsigned bits = 0;
-  for (const char byte : bytes) {
-    pending = pending << 8U | static_cast<unsigned char>(byte);
-    for (bits += 8; bits >= 6; bits -= 6) text += base64_digits[(pending >> (bits - 6)) & 63U];
-  }
-  if (bits > 0) text += base64_digits[(pending << (6 - bits)) & 63U];
-  text.append((4 - (text.size() % 4)) % 4, '=');
-  return text;
+  return recoded(EVP_EncodeBlock, bytes, (bytes.size() + 2) / 3 * 4);
 }
 
 Result<std::string> decode_base64(std::string_view text) {
-  static constexpr auto values = [] {
-    std::array<std::uint8_t, 256> table{};
-    table.fill(64);
-    for (std::uint8_t value = 0; value < 64; ++value) {
-      table[static_cast<unsigned char>(base64_digits[value])] = value;
-    }
-    return table;
-  }();
-  std::string bytes;
-  bytes.reserve(text.size() / 4 * 3);
-  unsigned pending = 0;
-  unsigned bits = 0;
+  // OpenSSL takes neither inner white space nor unpadded text, and does not say where a fault is.
+  std::string digits;
   bool padded = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const unsigned value = values[static_cast<unsigned char>(text[at])];
-    if (value < 64 && !padded) {
-      pending = pending << 6U | value;
-      bits += 6;
-      if (bits < 8) continue;
-      bits -= 8;
-      bytes += static_cast<char>(pending >> bits);
-    } else if (text[at] == '=') {
-      padded = true;
-    } else if (white_space.find(text[at]) == std::string_view::npos) {
+    const char letter = text[at];
+    padded = padded || letter == '=';
+    if (!padded && (boost::urls::grammar::alnum_chars(letter) || letter == '+' || letter == '/')) {
+      digits += letter;
+    } else if (letter != '=' && white_space.find(letter) == std::string_view::npos) {
       return Error{Errc::malformed, fmt::format("not base64 at character {}", at + 1)};
     }
   }
-  if (bits == 6) return Error{Errc::malformed, "the base64 text is cut short"};
-  return bytes;
+  if (digits.size() % 4 == 1) return Error{Errc::malformed, "the base64 text is cut short"};
+  const std::size_t size = digits.size() * 3 / 4;
+  digits.resize((digits.size() + 3) / 4 * 4, '=');
+  return recoded(EVP_DecodeBlock, digits, size);
 }
 
 std::string escape_url(std::string_view text) {
