@@ -17,6 +17,19 @@ TEST_CASE("a table keeps its key column as the width shrinks", "[columns]") {
         "b       down\n");
 }
 
+TEST_CASE("one very long cell does not widen the other rows", "[columns]") {
+  const std::string huge(100'000, 'x');
+  const std::vector<detail::Row> rows{
+      {"NAME", "STATE", "NOTE"}, {huge, "up", huge}, {"b", huge, "c"}};
+  const bool as_expected =
+      detail::align_columns(rows, {.key_column = 1}) ==
+      "NAME  STATE  NOTE\n" + huge + "  up     " + huge + "\nb     " + huge + "  c\n";
+  CHECK(as_expected);
+  CHECK(detail::align_columns({{"NAME", "STATE"}, {huge, "up"}}, {.width = 15, .key_column = 1}) ==
+        "NAME    STATE\n"
+        "xxx...  up\n");
+}
+
 TEST_CASE("a frame neither wraps nor scrolls", "[columns]") {
   using Lines = std::vector<std::string>;
   CHECK(detail::fit_screen("abcdefg\nabéxyz\n", {.columns = 6, .lines = 3}) ==

@@ -13,6 +13,10 @@ namespace keelson::detail {
 namespace {
 
 constexpr std::size_t column_gap = 2;
+/// Any valid name fits. A longer cell must not cost every row its length in padding.
+constexpr std::size_t widest_aligned = 256;
+
+bool is_bounded(const TableStyle& style) { return style.width != TableStyle{}.width; }
 
 /// Each with the gap that follows it.
 std::vector<std::size_t> column_widths(const std::vector<Row>& rows, const TableStyle& style) {
@@ -21,7 +25,8 @@ std::vector<std::size_t> column_widths(const std::vector<Row>& rows, const Table
   for (const Row& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t at = 0; at < row.size(); ++at) {
-      widths[at] = std::max(widths[at], row[at].size() + column_gap);
+      if (row[at].size() > widest_aligned && !is_bounded(style)) continue;
+      widths[at] = std::max(widths[at], std::min(row[at].size(), widest_aligned) + column_gap);
     }
   }
   const auto before = std::span{widths}.first(style.key_column);
@@ -43,11 +48,14 @@ std::string align_columns(std::vector<Row> rows, const TableStyle& style) {
     std::string line;
     std::size_t room = style.width;
     for (std::size_t at = 0; at < rows[number].size(); ++at) {
-      const std::string cell = cut_to(rows[number][at], std::min(room, widths[at] - column_gap));
+      const bool gives_way = at < style.key_column && is_bounded(style);
+      const std::string cell =
+          cut_to(rows[number][at], gives_way ? std::min(room, widths[at] - column_gap) : room);
       const bool painted = at == style.key_column && !colour.empty();
+      const std::size_t taken = std::max(widths[at], cell.size() + column_gap);
       line += painted ? fmt::format("{}{}\x1b[0m", colour, cell) : cell;
-      line += fmt::format("{:{}}", cell, widths[at]).substr(cell.size());
-      room -= std::min(room, widths[at]);
+      line.append(taken - cell.size(), ' ');
+      room -= std::min(room, taken);
     }
     line.erase(line.find_last_not_of(' ') + 1);
     text += line + '\n';

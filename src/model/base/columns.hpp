@@ -27,6 +27,7 @@ struct TableStyle {
 };
 
 /// A line for each row, with its cells made safe for a terminal and lined up as kubectl does.
+/// Without a `width` nothing is cut, and a very long cell shifts only the rest of its own row.
 [[nodiscard]] std::string align_columns(std::vector<Row> rows, const TableStyle& style = {});
 
 /// `text`, or as much of it as fits before "...".
