@@ -1,5 +1,9 @@
 #include "pki/dns_name.hpp"
 
+#include <keelson/text.hpp>
+
+#include <algorithm>
+
 namespace keelson::pki {
 namespace {
 
@@ -9,6 +13,18 @@ bool is_dns_label(std::string_view label) {
 }
 
 }  // namespace
+
+std::string canonical_dns_name(std::string_view name) {
+  if (name.ends_with('.')) name.remove_suffix(1);
+  return lower_case(name);
+}
+
+std::vector<std::string> canonical_dns_names(std::vector<std::string> names) {
+  std::ranges::transform(names, names.begin(), canonical_dns_name);
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  return names;
+}
 
 bool is_dns_name(std::string_view name) {
   constexpr std::size_t longest_name = 253;

@@ -1,4 +1,5 @@
 #include "loops/gke_service_approvers/decision.hpp"
+#include "pki/dns_name.hpp"
 
 #include <re2/re2.h>
 
@@ -12,7 +13,7 @@ using certificates::Verdict;
 /// Whether each name is "SERVICE.NAMESPACE.svc" and matches `allowed`.
 bool all_name_services(const std::vector<std::string>& names, const RE2& allowed) {
   static const RE2 service_name{R"((?:[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?\.){2}svc)"};
-  return std::ranges::all_of(names, [&](const std::string& name) {
+  return std::ranges::all_of(pki::canonical_dns_names(names), [&](const std::string& name) {
     return RE2::FullMatch(name, service_name) && RE2::FullMatch(name, allowed);
   });
 }

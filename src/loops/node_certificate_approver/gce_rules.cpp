@@ -1,5 +1,6 @@
 #include "loops/node_certificate_approver/gce_rules.hpp"
 #include <keelson/text.hpp>
+#include "pki/dns_name.hpp"
 #include "pki/tpm.hpp"
 
 #include <fmt/format.h>
@@ -48,9 +49,9 @@ std::string_view block_of(const pki::Request& request, std::string_view type) {
 certificates::Breach instance_names_breach(const pki::AltNames& names,
                                            const cloud::InstanceRef& where,
                                            const cloud::Instance& vm) {
-  const auto domain = project_domain(where.project);
+  const auto domain = project_domain(lower_case(where.project));
   if (!domain) return fmt::format("project {} has no internal DNS name", where.project);
-  for (const std::string& name : names.dns) {
+  for (const std::string& name : pki::canonical_dns_names(names.dns)) {
     if (name != where.name && name != fmt::format("{}.c.{}.internal", where.name, *domain) &&
         name != fmt::format("{}.{}.c.{}.internal", where.name, where.zone, *domain)) {
       return fmt::format("{} is not a name of VM {}", printable(name), where.name);

@@ -1,5 +1,6 @@
 #include "loops/node_certificate_approver/kubernetes_policy.hpp"
 #include "loops/node_certificate_approver/resolver.hpp"
+#include "pki/dns_name.hpp"
 
 #include <keelson/url.hpp>
 
@@ -110,7 +111,8 @@ class KubernetesPolicy final : public Policy {
     for (const Resolution& server : *servers) {
       if (auto breach = reserved_breach(names, {.addresses = server.addresses})) co_return breach;
     }
-    const auto resolved = co_await resolve_all(names.dns, settings_.dns_timeout);
+    const auto resolved =
+        co_await resolve_all(pki::canonical_dns_names(names.dns), settings_.dns_timeout);
     if (!resolved) co_return resolved.error();
     co_return resolution_breach(names, *resolved, rules);
   }

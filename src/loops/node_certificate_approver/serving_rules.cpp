@@ -22,6 +22,7 @@ bool is_or_is_under(const std::string& name, const std::string& first_labels) {
   return name == first_labels || name.starts_with(first_labels + '.');
 }
 
+/// `name` is canonical. `node` is part of a user's name, where case does make another user.
 Breach name_breach(const std::string& name, const std::string& node, const ServingRules& rules) {
   if (!pki::is_dns_name(name)) return fmt::format("{} is not a host name", printable(name));
   if (rules.match_node_name && !is_or_is_under(name, node)) {
@@ -34,10 +35,16 @@ Breach name_breach(const std::string& name, const std::string& node, const Servi
 }  // namespace
 
 Result<NamePattern> parse_name_pattern(const std::string& pattern) {
-  auto compiled = std::make_shared<const RE2>(pattern, RE2::Quiet);
+  RE2::Options options{RE2::Quiet};
+  options.set_case_sensitive(false);
+  auto compiled = std::make_shared<const RE2>(pattern, options);
   if (!compiled->ok()) return Error{Errc::bad_input, "not an RE2 pattern: " + compiled->error()};
+  // Not for every pattern, or `node\..*` would come to allow a bare "node".
+  static const RE2 final_dot{R"((?:\\\.|\[\.\])\)*\$?$)"};
   return NamePattern{
-      [compiled](const std::string& name) { return RE2::FullMatch(name, *compiled); }};
+      [compiled, dotted = RE2::PartialMatch(pattern, final_dot)](const std::string& name) {
+        return RE2::FullMatch(name, *compiled) || (dotted && RE2::FullMatch(name + '.', *compiled));
+      }};
 }
 
 Result<IpRange> parse_serving_range(std::string_view text) {
@@ -54,8 +61,7 @@ void Reserved::add(std::string_view host) {
     addresses.push_back(*address);
     return;
   }
-  if (host.ends_with('.')) host.remove_suffix(1);
-  names.push_back(lower_case(host));
+  names.push_back(pki::canonical_dns_name(host));
 }
 
 Breach serving_breach(const certificates::CsrSpec& spec, const pki::Request& request,
@@ -64,11 +70,12 @@ Breach serving_breach(const certificates::CsrSpec& spec, const pki::Request& req
   if (spec.username != request.subject.common_name) {
     return "only the node that the subject names may ask for this certificate";
   }
-  if (request.names.dns.size() > rules.max_names) {
-    return fmt::format("{} DNS names were asked for, and the limit is {}", request.names.dns.size(),
+  const std::vector<std::string> names = pki::canonical_dns_names(request.names.dns);
+  if (names.size() > rules.max_names) {
+    return fmt::format("{} DNS names were asked for, and the limit is {}", names.size(),
                        rules.max_names);
   }
-  for (const std::string& name : request.names.dns) {
+  for (const std::string& name : names) {
     if (auto breach = name_breach(name, certificates::node_of(request), rules)) return breach;
   }
   for (const IpAddress& address : request.names.addresses) {
@@ -82,7 +89,7 @@ Breach serving_breach(const certificates::CsrSpec& spec, const pki::Request& req
 
 Breach reserved_breach(const pki::AltNames& names, const Reserved& reserved) {
   constexpr const char* reason = " is reserved for the API server";
-  for (const std::string& name : names.dns) {
+  for (const std::string& name : pki::canonical_dns_names(names.dns)) {
     if (name == "localhost" || name == "kubernetes" || is_or_is_under(name, "kubernetes.default") ||
         std::ranges::count(reserved.names, name) > 0) {
       return name + reason;

@@ -11,10 +11,10 @@
 
 namespace keelson::loops::node_approver {
 
-/// Whether a whole name matches.
+/// Whether a whole name, in its canonical form, matches.
 using NamePattern = std::function<bool(const std::string&)>;
 
-/// Compiles an RE2 pattern, which is anchored at both ends. Errors: `bad_input`.
+/// Compiles an RE2 pattern, which is anchored at both ends and ignores case. Errors: `bad_input`.
 [[nodiscard]] Result<NamePattern> parse_name_pattern(const std::string& pattern);
 
 /// Reads "10.0.0.0/8" or "fd00::/8". Errors: `bad_input`.

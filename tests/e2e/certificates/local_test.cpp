@@ -186,6 +186,8 @@ TEST_CASE_METHOD(LocalLoops,
   };
   CHECK(verdict("DNS:n10.example.com") ==
         "Denied/AutoDenied: n10.example.com is not a name of node n1");
+  CHECK(verdict("DNS:N1.EXAMPLE.com.").starts_with("Approved"));
+  CHECK(verdict("DNS:N10.example.com.").starts_with("Denied"));
   CHECK(verdict("IP:192.0.2.1") == "Denied/AutoDenied: 192.0.2.1 is outside the allowed ranges");
 
   cluster().apply(R"({"apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice",

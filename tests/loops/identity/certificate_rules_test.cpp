@@ -145,6 +145,39 @@ TEST_CASE("a node may not ask for a longer name, two names or an address outside
   }
 }
 
+TEST_CASE("case and one final dot do not make another name", "[node-approver]") {
+  const auto breach = [](const std::string& node, const std::string& names,
+                         const std::string& pattern = R"(n\d+\.example\.com)") {
+    ServingRules rules = example_rules();
+    rules.names = must(parse_name_pattern(pattern));
+    const CsrSpec spec = serving_spec(node, names);
+    return serving_breach(spec, parsed(spec), rules).value_or("");
+  };
+  const Pairs rows{{"DNS:N1.EXAMPLE.com", ""},
+                   {"DNS:n1.example.com.", ""},
+                   {"DNS:n1.example.com,DNS:N1.example.com.", ""},
+                   {"DNS:n1.example.com..", "n1.example.com. is not a host name"},
+                   {"DNS:N2.example.com.", "n2.example.com is not a name of node n1"}};
+  for (const auto& [names, expected] : rows) CHECK(breach("n1", names) == expected);
+  CHECK(breach("N1", "DNS:N1.example.com") == "n1.example.com is not a name of node N1");
+  for (const char* pattern : {R"(N\d\.Example\.COM)", R"(n1\.example\.com\.)", "^(n1.*[.])$"}) {
+    CHECK(breach("n1", "DNS:n1.example.com", pattern).empty());
+  }
+  CHECK(breach("n1", "DNS:n1.", R"(n1\..*)") == "n1 does not match the allowed pattern");
+
+  Reserved reserved;
+  reserved.add("api.example.com");
+  for (const char* name :
+       {"LocalHost", "localhost.", "Kubernetes.", "kubernetes.DEFAULT.svc", "API.example.com."}) {
+    CHECK(reserved_breach({.dns = {name}}, reserved).has_value());
+  }
+
+  const cloud::InstanceRef where{"p", "z", "n1"};
+  CHECK(instance_names_breach({.dns = {"N1.", "n1.Z.c.P.internal."}}, where, {}) == Breach{});
+  CHECK(instance_names_breach({.dns = {"N2."}}, where, {}).has_value());
+  CHECK(instance_names_breach({.dns = {"n1.."}}, where, {}).has_value());
+}
+
 TEST_CASE("the API server's names are reserved, and DNS must agree with a request",
           "[node-approver]") {
   Reserved reserved;
@@ -177,12 +210,13 @@ TEST_CASE("istiod is approved only for its own services, from its own accounts",
   };
   CHECK(decide("istiod-canary", "DNS:istiod-canary.istio-system.svc") == Verdict::approve(""));
   CHECK(decide("istiod", "DNS:istio-pilot.istio-system.svc") == Verdict::approve(""));
+  CHECK(decide("istiod", "DNS:Istiod.ISTIO-system.svc.") == Verdict::approve(""));
   CHECK(decide("istiod", "IP:10.0.0.1") == Verdict::deny("disallowed sans requested"));
   CHECK(decide("istiod", "", {{"CN", "admin"}}) == Verdict::deny("bad common name"));
   CHECK(decide("istiodx", "") == Verdict::deny("permission denied"));
   for (const std::string name :
        {"istiod.istio-system.svc.cluster.local", "istiod-a.b.istio-system.svc",
-        "istiod-.istio-system.svc", "istiod.default.svc"}) {
+        "istiod-.istio-system.svc", "istiod.default.svc", "istiod.istio-system.svc.."}) {
     CHECK(decide("istiod", "DNS:" + name) == Verdict::deny("bad dns name"));
   }
 }
@@ -192,8 +226,9 @@ TEST_CASE("the identity service may have addresses, but no other usage, requeste
   using loops::gke_services::decide_oidc;
   const std::string user = "system:serviceaccount:anthos-identity-service:gke-oidc-operator";
   const std::vector<std::string> usages{"client auth", "server auth"};
-  const std::string good =
-      request_pem({}, alt_names("IP:10.0.0.1,DNS:gke-oidc-envoy.kube-system.svc"));
+  const std::string good = request_pem(
+      {},
+      alt_names("IP:10.0.0.1,DNS:gke-oidc-envoy.kube-system.svc,DNS:GKE-oidc.kube-system.svc."));
   CHECK(decide_oidc(spec_of("", usages, good, user)) == Verdict::approve(""));
   CHECK(decide_oidc(spec_of("", {"client auth", "server auth", "digital signature"}, good, user)) ==
         Verdict::deny("disallowed usages requested"));
