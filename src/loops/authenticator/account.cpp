@@ -44,13 +44,19 @@ Task<Result<std::string>> look_up(std::string endpoint) {
                                          {.max_body_bytes = limits::ec2_reply_bytes});
   if (!service) co_return service.error().permanent();
   const auto token = co_await session_token(*service);
-  if (!token) co_return token.error();
+  // Only the token's reply has a hop limit, so a Pod may get every answer but that one.
+  if (!token && !token.is(Errc::timed_out)) co_return token.error();
 
   HttpRequest request{.target = "/latest/dynamic/instance-identity/document",
                       .timeout = metadata_timeout};
-  if (!token->empty()) request.headers.push_back({"x-aws-ec2-metadata-token", *token});
+  if (token && !token->empty()) request.headers.push_back({"x-aws-ec2-metadata-token", *token});
   const auto reply = co_await (*service)->send(request);
   if (!reply) co_return reply.error();
+  if (!token && reply->status == 401) {
+    co_return Error{Errc::failed,
+                    "it requires a token, and the request for one got no answer: raise the "
+                    "instance's hop limit, or set account_id"};
+  }
   if (!reply->ok()) co_return refusal_of(request, *reply);
   const auto document = parse_json(reply->body);
   if (!document) co_return document.error();

@@ -38,6 +38,20 @@ TEST_CASE("a service without sessions is asked without a token", "[authenticator
   CHECK(must(runner.run(account.id())) == "012345678901");
 }
 
+TEST_CASE("when the token never comes, the service is asked without one", "[authenticator]") {
+  const testkit::Runner runner;
+  FakeEc2Metadata service{runner};
+  service.loses_token = true;
+  Account account{"", service.url()};
+  SECTION("and may answer") {
+    service.token_status = 404;
+    CHECK(must(runner.run(account.id())) == "012345678901");
+  }
+  SECTION("or may insist") {
+    CHECK(contains(error_of(runner.run(account.id())).text(), "hop limit"));
+  }
+}
+
 TEST_CASE("a failed look-up says why, and is tried again", "[authenticator]") {
   const testkit::Runner runner;
   FakeEc2Metadata service{runner};

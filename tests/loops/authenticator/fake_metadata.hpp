@@ -1,5 +1,6 @@
 #pragma once
 #include <keelson/http_server.hpp>
+#include <keelson/sync.hpp>
 #include <keelson/testkit/runner.hpp>
 
 #include <atomic>
@@ -18,6 +19,7 @@ class FakeEc2Metadata {
   [[nodiscard]] std::string url() const { return server_.url(); }
 
   std::atomic<int> token_status = 200;
+  std::atomic<bool> loses_token = false;
   std::atomic<const char*> account = "012345678901";
   std::atomic<int> requests = 0;
 
@@ -26,6 +28,9 @@ class FakeEc2Metadata {
     ++requests;
     if (request.method == Method::put && request.target == "/latest/api/token" &&
         find_header(request.headers, "x-aws-ec2-metadata-token-ttl-seconds") == "21600") {
+      if (loses_token) {
+        if (const auto waited = co_await never_.wait(); !waited) co_return waited.error();
+      }
       co_return ServerResponse::text(token_status, "session");
     }
     const auto token = find_header(request.headers, "x-aws-ec2-metadata-token");
@@ -36,6 +41,7 @@ class FakeEc2Metadata {
     co_return ServerResponse::json(200, std::string{R"({"accountId":")"} + account.load() + "\"}");
   }
 
+  Gate never_;
   HttpServer server_;
   testkit::Background serving_;
 };
