@@ -77,8 +77,8 @@ void describe_load(CLI::App& app, Options& options) {
              1);
   add_number(app, "--concurrency", options.concurrency,
              "Reconciles at once, or actors (16; for csr, as shipped)", 1, 1000);
-  add_number(app, "--threads", options.threads, "The most threads for the controller (one a CPU)",
-             1, 256);
+  add_number(app, "--threads", options.threads, "Threads for the controller (1, as shipped)", 1,
+             256);
   add_number(app, "--server-latency", options.server_latency_ms, "Milliseconds before each answer",
              0, 10'000);
   app.add_flag("--read-spec", options.read_spec, "Decode the Pod in every reconcile");

@@ -53,7 +53,7 @@ Result<Options> completed(Options options) {
   fill(options.count, csr ? 1000 : 10'000);
   fill(options.events, default_events(options));
   fill(options.concurrency, csr ? 0 : 16);
-  fill(options.threads, csr ? 0 : usable_cpus());
+  fill(options.threads, csr ? 0 : 1);
   if (options.kubeconfig.empty()) return options;
 
   if (!csr) {

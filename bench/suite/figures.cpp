@@ -98,29 +98,29 @@ std::vector<Figure> scenario_figures(const Results& results) {
     figure.detail += fmt::format(", at {} and {}", large.options().count, small.options().count);
     return figure;
   };
-  const auto threading = [&](std::string_view what, Variant usual, Variant one,
+  const auto threading = [&](std::string_view what, Variant every, Variant one,
                              VariantRuns::PhaseOf phase) {
     Figure figure = ratio_figure(fmt::format("{} a second, every thread against one", what),
-                                 Unit::per_second, of(usual).rate(phase), of(one).rate(phase));
-    figure.detail += fmt::format(", with {} threads", of(usual).options().threads);
+                                 Unit::per_second, of(every).rate(phase), of(one).rate(phase));
+    figure.detail += fmt::format(", with {} threads", of(every).options().threads);
     return figure;
   };
   return {
       peak_figure("Peak RSS, a relist that finds a tenth changed", of(Variant::relist_tenth),
                   400 << 20),
       peak_figure("Peak RSS, a relist that finds all changed", of(Variant::relist_all), no_target),
-      floor_figure("CPU per event, metadata read", of(Variant::events), 4),
-      floor_figure("The same on one thread", of(Variant::events_one_thread), no_target),
-      floor_figure("CPU per event, spec read", of(Variant::spec), no_target),
+      floor_figure("CPU per event, metadata read", of(Variant::events_one_thread), 4),
+      floor_figure("The same on every CPU", of(Variant::events), no_target),
+      floor_figure("CPU per event, spec read", of(Variant::spec_one_thread), no_target),
       floor_figure("CPU per reconcile with a patch", of(Variant::patch), 18),
-      paced_figure("p99 at half the top rate", of(Variant::events)),
-      paced_figure("The same on one thread", of(Variant::events_one_thread)),
+      paced_figure("p99 at half the top rate", of(Variant::events_one_thread)),
+      paced_figure("The same on every CPU", of(Variant::events)),
       scaling("RSS per Pod", Unit::bytes, large.rss_per_pod(), small.rss_per_pod()),
       scaling("CPU per Pod listed", Unit::microseconds, large.cpu(&Report::sync),
               small.cpu(&Report::sync)),
       scaling("CPU per event", Unit::microseconds, large.cpu(), small.cpu()),
-      quiet_figure("p99 of a quiet loop beside a flooded one", of(Variant::actors)),
-      quiet_figure("The same on one thread", of(Variant::actors_one_thread)),
+      quiet_figure("p99 of a quiet loop beside a flooded one", of(Variant::actors_one_thread)),
+      quiet_figure("The same on every CPU", of(Variant::actors)),
       ratio_figure("RSS per Pod, all different against similar", Unit::bytes,
                    of(Variant::distinct).rss_per_pod(), of(Variant::similar).rss_per_pod()),
       threading("Events (metadata)", Variant::events, Variant::events_one_thread,

@@ -51,6 +51,7 @@ struct Side {
 BOOST_DESCRIBE_STRUCT(Side, (), (pods, idle, csr))
 
 /// A scenario with the options that one row of the table needs.
+/// `events`, `spec` and `actors` run a thread for each CPU. All the others run one, as shipped.
 enum class Variant : std::uint8_t {
   events,
   events_one_thread,

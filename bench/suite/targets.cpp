@@ -1,8 +1,10 @@
 #include "bench/suite/targets.hpp"
 
 #include <fmt/format.h>
+#include <keelson/manager.hpp>
 #include <keelson/testkit/process.hpp>
 
+#include <algorithm>
 #include <iterator>
 #include <sstream>
 #include <thread>
@@ -19,7 +21,8 @@ ScenarioQueue::ScenarioQueue(const Plan& plan) {
     return fmt::format("{} --events {}", pods(count), plan.sized(count));
   };
   const std::string paced = fmt::format(" --seconds {}", plan.sized_seconds(3));
-  const std::string one_thread = " --threads 1";
+  const std::string every_cpu =
+      fmt::format(" --threads {}", std::min<std::size_t>(usable_cpus(), 256));
   const std::string events = "events " + each_once(100'000) + paced;
   const std::string spec = "events --read-spec --seconds 0 " + each_once(50'000);
   const std::string scale = fmt::format("events --seconds 0 --events {} ", plan.sized(100'000));
@@ -33,12 +36,12 @@ ScenarioQueue::ScenarioQueue(const Plan& plan) {
       {Part::scale, Variant::small, scale + pods(100'000)},
       {Part::scale, Variant::large, scale + pods(1'000'000)},
       {Part::patch, Variant::patch, "patch --seconds 0 " + pods(30'000)},
-      {Part::events, Variant::events, events, true},
-      {Part::events, Variant::events_one_thread, events + one_thread, true},
-      {Part::events, Variant::spec, spec},
-      {Part::events, Variant::spec_one_thread, spec + one_thread},
-      {Part::actors, Variant::actors, actors, true},
-      {Part::actors, Variant::actors_one_thread, actors + one_thread, true}};
+      {Part::events, Variant::events, events + every_cpu, true},
+      {Part::events, Variant::events_one_thread, events, true},
+      {Part::events, Variant::spec, spec + every_cpu},
+      {Part::events, Variant::spec_one_thread, spec},
+      {Part::actors, Variant::actors, actors + every_cpu, true},
+      {Part::actors, Variant::actors_one_thread, actors, true}};
 
   for (const bool takes_latency : {false, true}) {
     for (std::size_t round = 0; round < plan.runs; ++round) {

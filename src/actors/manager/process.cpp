@@ -1,7 +1,6 @@
 #include "actors/manager/process.hpp"
 #include <keelson/manager.hpp>
 #include <keelson/sync.hpp>
-#include "actors/manager/crew.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -10,6 +9,8 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <thread>
+#include <vector>
 
 namespace keelson {
 namespace {
@@ -47,9 +48,8 @@ class SignalHandler {
     listen();
   }
 
-  void serve_until_closed(detail::Crew& crew) {
-    while (io_.run_one_for(detail::Crew::review_period), !io_.stopped()) {
-      crew.review();
+  void serve_until_closed() {
+    while (io_.run_one_for(std::chrono::seconds{1}), !io_.stopped()) {
       heap_.trim_if_due(std::chrono::steady_clock::now());
       const Duration limit = manager_->options().grace_period + detail::last_words;
       if (stopped_at_ && std::chrono::steady_clock::now() - *stopped_at_ > limit) {
@@ -87,9 +87,21 @@ class SignalHandler {
   std::optional<TimePoint> stopped_at_;
 };
 
-}  // namespace
+/// As many as the system gives, up to `count`. Throws if it gives none.
+std::vector<std::jthread> start_threads(asio::io_context& io, std::size_t count,
+                                        const Logger& log) {
+  std::vector<std::jthread> threads;
+  try {
+    while (threads.size() < count) threads.emplace_back([&io] { io.run(); });
+  } catch (const std::system_error& refusal) {
+    if (threads.empty()) throw;
+    log.warning("running on fewer threads",
+                {{"threads", std::to_string(threads.size())}, {"error", refusal.what()}});
+  }
+  return threads;
+}
 
-int run_until_signal(const Manager& manager, const RunOptions& options) {
+Result<void> run_on_threads(const Manager& manager, const RunOptions& options) {
   const std::size_t count = options.threads > 0 ? options.threads : usable_cpus();
   SignalHandler signals{manager, options};
   asio::io_context io{static_cast<int>(count)};
@@ -100,9 +112,16 @@ int run_until_signal(const Manager& manager, const RunOptions& options) {
     co_return Result<void>{};
   });
   {
-    detail::Crew crew{io, count};
-    signals.serve_until_closed(crew);
+    const auto threads = start_threads(io, count, manager.options().log);
+    signals.serve_until_closed();
   }
+  return outcome;
+}
+
+}  // namespace
+
+int run_until_signal(const Manager& manager, const RunOptions& options) {
+  const Result<void> outcome = run_on_threads(manager, options);
   if (outcome) return 0;
   if (outcome.is(Errc::bad_input)) return exit_with(outcome.error());
   manager.options().log.error("the manager stopped", {{"error", outcome.error().text()}});

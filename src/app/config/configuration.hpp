@@ -23,7 +23,7 @@ struct ConfigRequest {
 };
 
 struct RuntimeSettings {
-  std::size_t threads = 0;
+  std::size_t threads = 1;
   ManagerOptions manager{.listen = "127.0.0.1:8080"};  ///< All but its election and logger.
   std::string metrics_listen;                          ///< Empty: no second listener.
   bool elect = true;
