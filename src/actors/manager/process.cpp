@@ -1,6 +1,7 @@
 #include "actors/manager/process.hpp"
 #include <keelson/manager.hpp>
 #include <keelson/sync.hpp>
+#include "net/telemetry/stderr_writer.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -17,8 +18,18 @@ namespace {
 
 namespace asio = boost::asio;
 
+/// The log gets a second to take the reason: any sink may block, and the exit must not.
 [[noreturn]] void quit_now(const Logger& log, std::string_view why) {
-  log.error(why);
+  try {
+    std::thread{[&log, why] {
+      log.error(why);
+      detail::StderrWriter::instance().flush();
+      std::_Exit(1);
+    }}.detach();
+  } catch (const std::system_error&) {
+    std::_Exit(1);
+  }
+  std::this_thread::sleep_for(std::chrono::seconds{1});
   std::_Exit(1);
 }
 

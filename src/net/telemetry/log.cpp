@@ -1,9 +1,11 @@
 #include <keelson/json.hpp>
 #include <keelson/log.hpp>
 #include <keelson/text.hpp>
+#include <keelson/time.hpp>
+#include "net/telemetry/stderr_writer.hpp"
 
+#include <fmt/format.h>
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
 
 #include <atomic>
 
@@ -65,26 +67,30 @@ std::string log_json_members(const LogRecord& record) {
   return members;
 }
 
-std::shared_ptr<spdlog::logger> stderr_logger(std::string pattern) {
-  auto logger = std::make_shared<spdlog::logger>("keelson",
-                                                 std::make_shared<spdlog::sinks::stderr_sink_mt>());
-  logger->set_pattern(std::move(pattern), spdlog::pattern_time_type::utc);
-  logger->set_level(spdlog::level::trace);
-  return logger;
+std::string log_line(LogFormat format, const LogRecord& record) {
+  std::string time = format_micro_time(
+      std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()));
+  time.erase(time.size() - 4, 3);  // To the millisecond.
+  const auto name = spdlog::level::to_string_view(spdlog_level(record.level));
+  const std::string_view level{name.data(), name.size()};
+  if (format == LogFormat::text) return fmt::format("{} {:<7} {}\n", time, level, log_text(record));
+  return fmt::format(R"({{"time":"{}","level":"{}",{}}})"
+                     "\n",
+                     time, level, log_json_members(record));
 }
 
-/// The two writers hold no settings, so sharing them leaves each Logger independent and cheap.
+template <LogFormat Format>
+void log_to_stderr(const LogRecord& record) {
+  detail::StderrWriter::instance().write(log_line(Format, record), [](std::uint64_t lines) {
+    return log_line(Format, {.level = LogLevel::warning,
+                             .message = "log lines were dropped, as stderr was not being read",
+                             .fields = {{"lines", std::to_string(lines)}}});
+  });
+}
+
 Logger::Sink stderr_sink(LogFormat format) {
-  if (format == LogFormat::json) {
-    static const auto json = stderr_logger(R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l",%v})");
-    return [out = json](const LogRecord& record) {
-      out->log(spdlog_level(record.level), log_json_members(record));
-    };
-  }
-  static const auto text = stderr_logger("%Y-%m-%dT%T.%eZ %-7l %v");
-  return [out = text](const LogRecord& record) {
-    out->log(spdlog_level(record.level), log_text(record));
-  };
+  return format == LogFormat::json ? &log_to_stderr<LogFormat::json>
+                                   : &log_to_stderr<LogFormat::text>;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <keelson/metrics.hpp>
 #include <keelson/text.hpp>
+#include "net/telemetry/stderr_writer.hpp"
 
 #include <prometheus/counter.h>
 #include <prometheus/gauge.h>
@@ -33,6 +34,15 @@ prometheus::MetricFamily process_cpu_family() {
   sample.counter.value = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
   return {"process_cpu_seconds_total",
           "User and system CPU time used, in seconds.",
+          prometheus::MetricType::Counter,
+          {sample}};
+}
+
+prometheus::MetricFamily dropped_log_lines_family() {
+  prometheus::ClientMetric sample;
+  sample.counter.value = static_cast<double>(detail::StderrWriter::instance().dropped());
+  return {"keelson_log_dropped_lines_total",
+          "Log lines that a stalled or closed stderr did not take.",
           prometheus::MetricType::Counter,
           {sample}};
 }
@@ -152,6 +162,7 @@ std::string Metrics::render() const {
     if (const auto hook = each.lock()) hook->run();
   }
   auto families = state_->registry.Collect();
+  families.push_back(dropped_log_lines_family());
   families.push_back(process_cpu_family());
   families.push_back(process_memory_family());
   return prometheus::TextSerializer{}.Serialize(families);
