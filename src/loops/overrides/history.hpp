@@ -33,6 +33,8 @@ struct Plan {
   std::vector<ObjectMeta> demote;
   std::optional<ObjectMeta> promote;
   std::optional<std::int64_t> create;  ///< The new snapshot's index.
+
+  [[nodiscard]] bool empty() const { return trim.empty() && demote.empty() && !promote && !create; }
 };
 
 /// `history` is every snapshot labelled as the override's, in any order.

@@ -13,6 +13,9 @@
 namespace keelson::loops::overrides {
 namespace {
 
+constexpr const char* parent_pointer =
+    "/metadata/labels/kubernetes-fleet.io~1parent-resource-override";
+
 const char* loop_name(Scope scope) {
   return scope == Scope::cluster ? "cluster-resource-override" : "resource-override";
 }
@@ -43,23 +46,28 @@ Task<Result<void>> remove_snapshot(Client client, Kind kind, ObjectMeta snapshot
 /// One reconcile of an override that is not being deleted.
 class Pass {
  public:
-  Pass(Context context, Ref<Object> parent)
-      : context_(std::move(context)),
+  Pass(Scope scope, Context context, Ref<Object> parent)
+      : scope_(scope),
+        context_(std::move(context)),
         object_(std::move(parent)),
         parent_(ref_of(*object_)),
-        kind_(snapshot_kind(parent_.kind)) {}
+        kind_(snapshot_kind(override_kind(scope))) {}
 
-  [[nodiscard]] Task<Result<void>> run(Scope scope, std::size_t limit) const {
+  [[nodiscard]] Task<Result<void>> run(std::size_t limit) const {
     const Json* spec = find_at(object_->json, "/spec");
     if (spec == nullptr) co_return Error{Errc::invalid, "the override has no spec"};
     const auto reclaimed = co_await reclaim_strays();
     if (!reclaimed) co_return reclaimed.error();
     if (*reclaimed) co_return Result<void>{};  // The repair itself wakes the next pass.
 
+    const std::string hash = stored_hash(scope_, *spec);
+    const auto settled = co_await is_settled_in_cache(hash, limit);
+    if (!settled) co_return settled.error();
+    if (*settled) co_return Result<void>{};
+
     // From the server: a snapshot that the cache had yet to see would be left marked latest.
     auto history = co_await context_.client().list<Snapshot>(kind_, history_of(parent_.key));
     if (!history) co_return history.error().during("listing snapshots");
-    const std::string hash = stored_hash(scope, *spec);
     const auto plan = decide(std::move(*history), hash, limit);
     if (!plan) co_return plan.error();
 
@@ -70,7 +78,8 @@ class Pass {
     }
     auto tidied = co_await tidy(*plan);
     if (!tidied || !plan->create) co_return tidied;
-    const Object snapshot = make_snapshot(parent_, *spec, hash, *plan->create);
+    Object snapshot = make_snapshot(parent_, *spec, hash, *plan->create);
+    snapshot.json.at("apiVersion") = kind_.api_version();  // It may differ from the override's.
     const auto created = co_await context_.client().create(snapshot);
     if (!created) co_return created.error().during("creating snapshot " + snapshot.key().name);
     context_.log().info("snapshot taken", {{"snapshot", snapshot.key().name}});
@@ -82,6 +91,19 @@ class Pass {
   }
 
  private:
+  /// A stale "yes" is harmless, since whatever the cache has yet to see will wake another pass.
+  [[nodiscard]] Task<Result<bool>> is_settled_in_cache(std::string hash, std::size_t limit) const {
+    const Query labelled{.ns = parent_.key.ns,
+                         .field = FieldMatch{parent_pointer, parent_.key.name}};
+    const auto cached = co_await context_.list<Snapshot>(kind_, labelled);
+    if (!cached) co_return cached.error();
+    std::vector<Snapshot> history;
+    history.reserve(cached->size());
+    for (const Ref<Snapshot>& snapshot : *cached) history.push_back(*snapshot);
+    const auto plan = decide(std::move(history), hash, limit);
+    co_return plan && plan->empty();
+  }
+
   /// Gives the parent label back to snapshots that this override controls. True if any lacked it.
   [[nodiscard]] Task<Result<bool>> reclaim_strays() const {
     const Query owned{.ns = parent_.key.ns, .owner_uid = parent_.uid};
@@ -142,6 +164,7 @@ class Pass {
     co_return failure;
   }
 
+  Scope scope_;
   Context context_;
   Ref<Object> object_;
   ObjectRef parent_;
@@ -156,17 +179,17 @@ Task<Result<Next>> report(Scope scope, Ref<Object> parent, Context context, Erro
 
 Task<Result<Next>> keep_history(Scope scope, Settings settings, Ref<Object> parent,
                                 Context context) {
-  const Pass pass{context, parent};
-  const auto done = co_await pass.run(scope, settings.history_limit);
+  const Pass pass{scope, context, parent};
+  const auto done = co_await pass.run(settings.history_limit);
   if (done) co_return Next::idle();
   co_return co_await report(scope, std::move(parent), std::move(context), done.error());
 }
 
-Task<Result<Next>> delete_history(Ref<Object> parent, Context context) {
+Task<Result<Next>> delete_history(Scope scope, Ref<Object> parent, Context context) {
   // No snapshot can carry such a name as its label, and the server would refuse the selector.
   if (!is_label_value(parent->key().name)) co_return Next::idle();
   // One by one, by uid: a late request for the collection could take a namesake's new history.
-  const Kind kind = snapshot_kind(parent->kind());
+  const Kind kind = snapshot_kind(override_kind(scope));
   ListOptions which = history_of(parent->key());
   which.metadata_only = true;
   const auto history = co_await context.client().list<PartialObject>(kind, which);
@@ -181,18 +204,21 @@ Task<Result<Next>> delete_history(Ref<Object> parent, Context context) {
 }  // namespace
 
 Kind override_kind(Scope scope) {
-  return {"placement.kubernetes-fleet.io/*",
+  // Some releases of Fleet prefer a v1 that lacks members, which a write through it would reset.
+  return {"placement.kubernetes-fleet.io/v1beta1,v1alpha1,*",
           scope == Scope::cluster ? "ClusterResourceOverride" : "ResourceOverride"};
 }
 
 Controller add_loop(Manager& manager, Scope scope, Settings settings, ControllerOptions options) {
-  auto guarded = with_finalizer<Object>(
-      cleanup_finalizer, std::bind_front(keep_history, scope, settings), delete_history);
+  auto guarded =
+      with_finalizer<Object>(cleanup_finalizer, std::bind_front(keep_history, scope, settings),
+                             std::bind_front(delete_history, scope));
   options.field_manager = "override-controller";
   return manager.control(loop_name(scope), override_kind(scope))
       .options(std::move(options))
       .when(generation_changed() || field_changed("/metadata/finalizers"))
-      .watches(snapshot_kind(override_kind(scope)), overrides_concerned, {.metadata_only = true})
+      .watches(snapshot_kind(override_kind(scope)), overrides_concerned,
+               {.indexes = {parent_pointer}})
       .reconcile([scope, guarded = std::move(guarded)](Ref<Object> parent, Context context) {
         if (is_label_value(parent->key().name) ||
             !string_at(parent->json, "/metadata/deletionTimestamp").empty()) {

@@ -12,7 +12,7 @@ struct Settings {
   std::size_t history_limit = 10;
 };
 
-/// At whichever version the cluster prefers.
+/// At the version that Fleet's own controller uses, or else at any that is served.
 [[nodiscard]] Kind override_kind(Scope scope);
 
 /// Adds `resource-override` or `cluster-resource-override`.

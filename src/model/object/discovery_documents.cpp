@@ -2,6 +2,8 @@
 
 #include <keelson/text.hpp>
 
+#include <boost/algorithm/string/split.hpp>
+
 #include <algorithm>
 
 namespace keelson {
@@ -68,6 +70,12 @@ std::vector<std::string> api_versions_in(const Json& document) {
     std::ranges::move(api_versions_in(group), std::back_inserter(versions));
   }
   return versions;
+}
+
+std::vector<std::string> version_choices(const Kind& kind) {
+  std::vector<std::string> choices;
+  boost::algorithm::split(choices, kind.version, [](char letter) { return letter == ','; });
+  return choices;
 }
 
 void add_aggregated(const Json& list, Served& served) {

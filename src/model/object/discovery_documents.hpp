@@ -17,6 +17,9 @@ namespace keelson::detail {
 /// The apiVersions in an APIVersions, APIGroup or APIGroupList.
 [[nodiscard]] std::vector<std::string> api_versions_in(const Json& document);
 
+/// The versions that `kind` accepts, best first: "v1beta1,*" gives "v1beta1" and "*".
+[[nodiscard]] std::vector<std::string> version_choices(const Kind& kind);
+
 /// All that could be learnt: one group that is down must not hide the others.
 struct Served {
   std::vector<Resource> resources;

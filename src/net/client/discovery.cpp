@@ -67,37 +67,53 @@ Task<Result<Json>> Discovery::fetch(const ApiChannel* channel, std::string path)
 }
 
 Task<Result<Ref<Resource>>> Discovery::resolve(const ApiChannel* channel, Kind kind) {
-  if (auto resource = known(kind)) co_return resource;
-  if (kind.name.empty() || !check_segment("version", kind.version) ||
+  const Ref<Resource> held = known(kind);
+  if (held && (kind.version == "*" || kind.version == held->kind.version)) co_return held;
+  const std::vector<std::string> choices = version_choices(kind);
+  const auto is_version = [](const std::string& version) {
+    return check_segment("version", version).has_value();
+  };
+  if (kind.name.empty() || !std::ranges::all_of(choices, is_version) ||
       (!kind.group.empty() && !check_segment("group", kind.group))) {
     co_return Error{Errc::bad_input, fmt::format(R"(kind "{}" and apiVersion "{}" name no kind)",
                                                  kind.name, kind.api_version())};
   }
-  const auto failure = [&](const Error& error) {
-    return error.code == Errc::not_found ? not_served(kind)
-                                         : error.during("discovering " + kind.text());
-  };
+  for (const std::string& version : choices) {
+    if (held && (version == "*" || version == held->kind.version)) co_return held;
+    Kind choice = kind;
+    choice.version = version;
+    const auto found = co_await find_served(channel, std::move(choice));
+    if (!found && held && !found.is(Errc::cancelled)) co_return held;
+    if (!found) co_return found.error().during("discovering " + kind.text());
+    if (!*found) continue;
+    const std::scoped_lock lock{mutex_};
+    co_return known_[kind] = *found;
+  }
+  co_return not_served(kind);
+}
 
+Task<Result<Ref<Resource>>> Discovery::find_served(const ApiChannel* channel, Kind kind) {
   std::vector<std::string> api_versions{kind.version == "*" ? "v1" : kind.api_version()};
   if (kind.version == "*" && !kind.group.empty()) {
     const auto group = co_await fetch(channel, "/apis/" + escape_url(kind.group));
-    if (!group) co_return failure(group.error());
+    if (group.is(Errc::not_found)) co_return Ref<Resource>{};
+    if (!group) co_return group.error();
     api_versions = api_versions_in(*group);
   }
+  Ref<Resource> match;
   for (const std::string& api_version : api_versions) {
     const auto list = co_await fetch(channel, group_version_path({api_version, ""}));
     if (list.is(Errc::not_found)) continue;
-    if (!list) co_return failure(list.error());
+    if (!list) co_return list.error();
     const std::scoped_lock lock{mutex_};
-    Ref<Resource> match;
     for (Resource& resource : resources_in(*list)) {
       auto shared = std::make_shared<const Resource>(std::move(resource));
       if (!match && shared->kind.name == kind.name) match = shared;
       known_.try_emplace(shared->kind, shared);
     }
-    if (match) co_return known_[kind] = match;
+    if (match) break;
   }
-  co_return not_served(kind);
+  co_return match;
 }
 
 Task<Result<Served>> Discovery::fetch_all(const ApiChannel* channel) {

@@ -18,6 +18,8 @@ class Discovery {
   /// For when its URL has stopped answering.
   void forget(const Kind& kind);
 
+  /// The first of the kind's versions that is served. While that is not the first of several, each
+  /// call looks for a better one, so the answer can change though the old version is still served.
   [[nodiscard]] Task<Result<Ref<Resource>>> resolve(const ApiChannel* channel, Kind kind);
   [[nodiscard]] Task<Result<Ref<Resource>>> resolve_name(const ApiChannel* channel,
                                                          std::string spelling);
@@ -31,6 +33,8 @@ class Discovery {
   };
 
   Task<Result<Json>> fetch(const ApiChannel* channel, std::string path);
+  /// `kind` has one version, or "*". Null if it is not served.
+  Task<Result<Ref<Resource>>> find_served(const ApiChannel* channel, Kind kind);
   Task<Result<Served>> fetch_all(const ApiChannel* channel);
 
   Duration timeout_;

@@ -268,48 +268,25 @@ TEST_CASE("each override loop uses every right that it has", "[overrides]") {
   }
 }
 
-TEST_CASE("the version that the cluster prefers is used, with its defaults", "[overrides]") {
-  install_fleet(Definitions::own);
-  const Kind definition{"apiextensions.k8s.io/v1", "CustomResourceDefinition"};
-  const auto each_definition = [&](const std::function<void(JsonArray&)>& edit) {
-    for (const char* plural : {"clusterresourceoverrides.", "clusterresourceoverridesnapshots."}) {
-      Object held{api().get(definition, {"", plural + group})};
-      edit(held.json.at_pointer("/spec/versions").as_array());
-      must(api().runner.run(api().client.update(held, {.field_manager = "kubectl"})));
-    }
-  };
-  each_definition([](JsonArray& versions) {
-    Json& newer = versions.emplace_back(Json(versions.at(0)));
-    merge_into(newer, json(R"({"name":"v1beta1","storage":false})"));
-    boost::system::error_code absent;
-    if (Json* selector = newer.find_pointer(
-            "/schema/openAPIV3Schema/properties/spec/properties/clusterResourceSelectors/items",
-            absent)) {
-      merge_into(*selector, json(R"({"properties":{"selectionScope":
-                                     {"type":"string","default":"NamespaceWithResources"}}})"));
-    }
-  });
-  Override newer{{"", "newer"}};
-  newer.kind.version = newer.snapshots.version = "v1beta1";
-  REQUIRE(eventually([&] {
-    return api().runner.run(api().client.resolve(newer.kind)).has_value() &&
-           api().runner.run(api().client.resolve(newer.snapshots)).has_value();
-  }));
-  {
-    const Running keelson{both_loops};
-    newer.create_with(must(parse_yaml(R"(
-clusterResourceSelectors:
-- {group: rbac.authorization.k8s.io, version: v1, kind: ClusterRole, name: reader}
-policy:
-  overrideRules:
-  - clusterSelector: {clusterSelectorTerms: [{labelSelector: {matchLabels: {env: dev}}}]}
-    overrideType: Delete)")));
-    const Json snapshot = api().await(newer.snapshots, newer.snapshot(0));
-    CHECK(string_at(snapshot, "/metadata/ownerReferences/0/apiVersion") == group + "/v1beta1");
-    CHECK(must(decode_base64(string_at(snapshot, "/spec/overrideHash"))) ==
-          "7fdd65e1cb6e11c866b1d5b69defcd55bac15e56e030d3fbea47f52ef48f4070");
+TEST_CASE("a restart over settled histories makes no request for each", "[overrides]") {
+  REQUIRE(install_fleet(Definitions::own));
+  const std::string ns = api().new_namespace();
+  Running keelson{"resource-override", {"runtime.namespaces=" + ns}};
+  std::vector<Override> all;
+  for (int number = 0; number < 60; ++number) {
+    all.emplace_back(Key{ns, "r" + std::to_string(number)}).create("a");
   }
-  each_definition([](JsonArray& versions) { versions.pop_back(); });
+  for (const Override& each : all) each.reaches("0:a*");
+  keelson.settle();
+  keelson.stop();
+  const auto mark = static_cast<std::ptrdiff_t>(Running::mark());
+  keelson.start();
+  REQUIRE(eventually([&] { return keelson.total("reconciles") >= std::ssize(all); }));
+  keelson.settle();
+  const auto log = cluster().audit_log();
+  CHECK(std::count_if(log.begin() + mark, log.end(), [&](const testkit::AuditEntry& entry) {
+          return entry.user == keelson.installed.user();
+        }) <= 15);
 }
 
 }  // namespace
