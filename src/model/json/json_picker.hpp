@@ -9,6 +9,10 @@
 namespace keelson::detail {
 
 /// Validates a JSON document and finds the text of chosen values, in one pass that builds no tree.
+///
+/// simdjson 3.0 cannot do this job. One bad byte or a cut-off end fails its whole document, so a
+/// bad object would lose its key. And on Pods it takes a quarter more instructions even without
+/// validating what it skips, and nearly twice as many with that.
 class JsonPicker {
  public:
   explicit JsonPicker(const std::vector<std::string>& pointers);
