@@ -13,24 +13,25 @@ namespace keelson {
 
 /// What kind of failure an `Error` is. Later releases may add values.
 enum class Errc : std::uint8_t {
-  failed,          ///< Anything that has no better code.
-  bad_input,       ///< A file, setting or argument is wrong; nothing was sent.
-  malformed,       ///< A reply or an object could not be decoded.
-  cancelled,       ///< A cancelled write may still have landed.
-  timed_out,       ///< A write that timed out may still have landed.
-  unreachable,     ///< No connection could be made, so nothing was sent.
-  disconnected,    ///< The connection broke after the request was sent.
-  not_leader,      ///< The write was not started, because the lease may have lapsed.
-  unknown_kind,    ///< The cluster does not serve this kind, or not yet.
-  unauthorized,    ///< 401
-  forbidden,       ///< 403
-  not_found,       ///< 404
-  already_exists,  ///< 409 on a name that is taken.
-  conflict,        ///< 409 on a stale version or a contested field.
-  expired,         ///< 410
-  invalid,         ///< 400, 413, 415, 422: the server refuses this content.
-  throttled,       ///< 429
-  server_error,    ///< 5xx
+  failed,             ///< Anything that has no better code.
+  bad_input,          ///< A file, setting or argument is wrong; nothing was sent.
+  malformed,          ///< A reply or an object could not be decoded.
+  cancelled,          ///< A cancelled write may still have landed.
+  timed_out,          ///< A write that timed out may still have landed.
+  unreachable,        ///< No connection could be made, so nothing was sent.
+  disconnected,       ///< The connection broke after the request was sent.
+  not_leader,         ///< The write was not started, because the lease may have lapsed.
+  unknown_kind,       ///< The cluster does not serve this kind, or not yet.
+  unauthorized,       ///< 401
+  forbidden,          ///< 403
+  not_found,          ///< 404
+  already_exists,     ///< 409 on a name that is taken.
+  conflict,           ///< 409 on a stale version or a contested field.
+  expired,            ///< 410
+  invalid,            ///< 400, 413, 415, 422: the server refuses this content.
+  throttled,          ///< 429
+  server_error,       ///< 5xx
+  disruption_budget,  ///< 429 on an eviction that a PodDisruptionBudget forbids for now.
 };
 
 /// The enumerator's own name, such as "not_found".

@@ -26,6 +26,7 @@ std::string_view to_string(Errc code) {
     case Errc::invalid: return "invalid";
     case Errc::throttled: return "throttled";
     case Errc::server_error: return "server_error";
+    case Errc::disruption_budget: return "disruption_budget";
   }
   return "failed";
 }
@@ -63,6 +64,7 @@ int exit_with(const Error& error) {
     case Errc::unauthorized:
     case Errc::forbidden:
     case Errc::throttled:
+    case Errc::disruption_budget:
     case Errc::server_error: return 4;
     default: return 1;
   }

@@ -76,6 +76,10 @@ Error detail::error_from_status(std::string_view body, int http_status) {
                               .message = std::string{string_at(cause, "/message")}});
     }
   }
+  if (error.code == Errc::throttled &&
+      std::ranges::count(error.causes, "DisruptionBudget", &ErrorCause::reason) > 0) {
+    error.code = Errc::disruption_budget;
+  }
   return error;
 }
 
@@ -116,7 +120,8 @@ std::optional<Duration> detail::retry_delay(Method method, const HttpResponse& r
   std::uint32_t seconds = 0;
   const auto read = std::from_chars(header.data(), header.data() + header.size(), seconds);
   if (read.ec != std::errc{} || read.ptr != header.data() + header.size()) return std::nullopt;
-  if (is_version_too_large(error_from(response))) return std::nullopt;
+  const Error refusal = error_from(response);
+  if (refusal.code == Errc::disruption_budget || is_version_too_large(refusal)) return std::nullopt;
   return std::chrono::seconds{seconds};
 }
 

@@ -59,6 +59,21 @@ TEST_CASE("a 429 is waited out for as long as the server asks", "[client]") {
   CHECK(creating.join().has_value());
 }
 
+TEST_CASE("only a 429 that a disruption budget causes comes back at once", "[client]") {
+  Rig rig;
+  const auto refuse = [&](const std::string& name, const std::string& cause) {
+    rig.server.respond(
+        {.verb = "create"},
+        {.status = 429,
+         .headers = {{"Retry-After", "0"}},
+         .body = R"({"kind":"Status","details":{"causes":[{"reason":")" + cause + R"("}]}})"});
+    return rig.runner.run(rig.client().create(a_map(name)));
+  };
+  CHECK(refuse("a", "DisruptionBudget").is(Errc::disruption_budget));
+  CHECK(refuse("b", "Busy").has_value());
+  CHECK(rig.server.count({.verb = "create"}) == 3);
+}
+
 TEST_CASE("a call is sent again only when that is safe and there is time", "[client]") {
   Rig rig;
   const Client client = rig.client();
