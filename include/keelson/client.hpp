@@ -5,6 +5,7 @@
 #include <keelson/patch.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -43,12 +44,13 @@ struct GetOptions {
 };
 
 struct ListOptions {
-  std::string ns;      ///< Empty: every namespace.
-  std::string labels;  ///< A label selector, as kubectl takes it.
-  std::string fields;  ///< A field selector, likewise.
-  bool metadata_only = false;
+  std::string ns;              ///< Empty: every namespace.
+  std::string labels;          ///< A label selector, as kubectl takes it.
+  std::string fields;          ///< A field selector, likewise.
+  bool metadata_only = false;  ///< An `update` of such an object keeps what was not read.
   std::size_t page_size = 500;
   std::optional<Duration> timeout;  ///< For each page.
+  bool strict = false;  ///< An object that is not a `T` fails the list, and is not passed over.
 };
 
 struct WriteOptions {
@@ -78,16 +80,25 @@ Task<Result<T>> decode_reply(Task<Result<std::string>> call) {
   co_return read_as<T>(*text);
 }
 
+/// Hears of a list's item that does not decode. If it is empty, such an item fails the list.
+using PassOver = std::function<void(std::string_view item, const Error&)>;
+
 template <class T>
-Task<Result<std::vector<T>>> decode_items(Task<Result<std::vector<std::string>>> call) {
+Task<Result<std::vector<T>>> decode_items(Task<Result<std::vector<std::string>>> call,
+                                          bool metadata_only, PassOver pass_over) {
   auto texts = co_await std::move(call);
   if (!texts) co_return texts.error();
   std::vector<T> items;
   items.reserve(texts->size());
   for (const std::string& text : *texts) {
-    auto item = read_as<T>(text);
-    if (!item) co_return item.error().during("decoding item " + std::to_string(items.size()));
-    items.push_back(std::move(*item));
+    auto item = read_as<T>(text, metadata_only);
+    if (item) {
+      items.push_back(std::move(*item));
+    } else if (pass_over) {
+      pass_over(text, item.error());
+    } else {
+      co_return item.error().during("decoding item " + std::to_string(items.size()));
+    }
   }
   co_return items;
 }
@@ -100,6 +111,13 @@ Result<Json> view_as(const Json& whole) {
   if (!object) return object.error();
   return to_json(*object);
 }
+
+/// What `Client::update` was given.
+struct Edit {
+  Object object;
+  View view = nullptr;  ///< Null for an `Object`.
+  Json zeros;           ///< A struct's JSON with every plain member written out.
+};
 }  // namespace detail
 
 /// Talks to the API server, and never reads from a cache. It is a cheap shared handle that any
@@ -131,28 +149,35 @@ class Client {
         get_text(std::move(kind), std::move(key), std::move(options)));
   }
 
-  /// A consistent list, fetched in pages.
+  /// A consistent list, fetched in pages. An object that cannot be decoded as the struct is left
+  /// out and logged, unless the list is `strict`.
   template <Typed T>
   [[nodiscard]] Task<Result<std::vector<T>>> list(ListOptions options = {}) const {
     return list<T>(kind_of<T>(), std::move(options));
   }
   template <class Reply = Object>
   [[nodiscard]] Task<Result<std::vector<Reply>>> list(Kind kind, ListOptions options = {}) const {
-    return detail::decode_items<Reply>(list_text(std::move(kind), std::move(options)));
+    const bool metadata_only = options.metadata_only;
+    detail::PassOver pass_over;
+    if (!options.strict && !std::same_as<Reply, Object>) pass_over = log_undecodable(kind);
+    return detail::decode_items<Reply>(list_text(std::move(kind), std::move(options)),
+                                       metadata_only, std::move(pass_over));
   }
 
   template <class T>
   [[nodiscard]] Task<Result<T>> create(const T& object, WriteOptions options = {}) const {
     return detail::decode_reply<T>(create_text(Object{to_json(object)}, std::move(options)));
   }
-  /// Posts `body` to an object's subresource: an Eviction to a Pod's "eviction".
+  /// Posts `body` to an object's subresource: an Eviction to a Pod's "eviction", which is
+  /// `disruption_budget` at once if a budget forbids it.
   template <class Reply = Object>
   [[nodiscard]] Task<Result<Reply>> post(Kind kind, Key key, Json body,
                                          WriteOptions options) const {
     return detail::decode_reply<Reply>(send_text(Method::post, std::move(kind), std::move(key),
                                                  std::move(body), std::move(options)));
   }
-  /// Replaces an object's subresource with `body`: a Scale to a Deployment's "scale".
+  /// Replaces an object's subresource with `body`: a Scale to a Deployment's "scale". A body
+  /// that is an object's bare metadata is `bad_input` if it would erase the rest.
   template <class Reply = Object>
   [[nodiscard]] Task<Result<Reply>> put(Kind kind, Key key, Json body, WriteOptions options) const {
     return detail::decode_reply<Reply>(send_text(Method::put, std::move(kind), std::move(key),
@@ -160,12 +185,17 @@ class Client {
   }
 
   /// Replaces the object, failing with `conflict` if its resourceVersion is stale. An `Object` is
-  /// sent as it is. A struct changes only the fields it names: the rest are read and kept.
+  /// sent as it is. A struct changes only the fields it names: the rest are read and kept, and a
+  /// plain member that was changed to zero, false or empty is stored so. An object that was read
+  /// as metadata only changes just its metadata and what has since been set in it.
   template <class T>
   [[nodiscard]] Task<Result<T>> update(const T& object, WriteOptions options = {}) const {
-    detail::View view = nullptr;
-    if constexpr (!std::same_as<T, Object>) view = &detail::view_as<T>;
-    return detail::decode_reply<T>(update_text(Object{to_json(object)}, view, std::move(options)));
+    detail::Edit edit{.object = detail::to_object(object)};
+    if constexpr (!std::same_as<T, Object>) {
+      edit.view = &detail::view_as<T>;
+      edit.zeros = detail::write_value(object, detail::Zeros::all);
+    }
+    return detail::decode_reply<T>(update_text(std::move(edit), std::move(options)));
   }
   template <class T>
   [[nodiscard]] Task<Result<T>> update_status(const T& object, WriteOptions options = {}) const {
@@ -175,9 +205,12 @@ class Client {
 
   /// Server-side apply: `wanted` holds all the fields this manager cares about, and no others. In
   /// a reconcile whose controller watches the kind, one that would change nothing is not sent.
+  /// Errors: `bad_input` if `wanted` was read as metadata only, and applying it would withdraw or
+  /// overwrite fields that were not read.
   template <class T>
   [[nodiscard]] Task<Result<T>> apply(const T& wanted, WriteOptions options = {}) const {
-    return detail::decode_reply<T>(apply_text(Object{to_json(wanted)}, std::move(options)));
+    return detail::decode_reply<T>(
+        apply_text(detail::to_object(wanted), &detail::view_as<T>, std::move(options)));
   }
   /// Applies `wanted.status` alone. Give `wanted` a resourceVersion to guard the write.
   template <class T>
@@ -229,11 +262,12 @@ class Client {
   [[nodiscard]] Text get_text(Kind kind, Key key, GetOptions options) const;
   [[nodiscard]] Task<Result<std::vector<std::string>>> list_text(Kind kind,
                                                                  ListOptions options) const;
+  [[nodiscard]] detail::PassOver log_undecodable(const Kind& kind) const;
   [[nodiscard]] Text create_text(Object object, WriteOptions options) const;
   [[nodiscard]] Text send_text(Method method, Kind kind, Key key, Json body,
                                WriteOptions options) const;
-  [[nodiscard]] Text update_text(Object object, detail::View view, WriteOptions options) const;
-  [[nodiscard]] Text apply_text(Object wanted, WriteOptions options) const;
+  [[nodiscard]] Text update_text(detail::Edit edit, WriteOptions options) const;
+  [[nodiscard]] Text apply_text(Object wanted, detail::View view, WriteOptions options) const;
   [[nodiscard]] Text patch_text(Kind kind, Key key, Patch change, WriteOptions options) const;
 
   std::shared_ptr<detail::ClientCore> core_;

@@ -1,4 +1,5 @@
 #pragma once
+#include <keelson/detail/describe_check.hpp>
 #include <keelson/detail/json_cursor.hpp>
 #include <keelson/json.hpp>
 #include <keelson/key.hpp>
@@ -12,6 +13,7 @@
 
 #include <array>
 #include <concepts>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -34,6 +36,10 @@
 /// Writing leaves out unset members: an empty optional, and a plain member that is zero, false or
 /// empty both here and in a default-constructed struct. So use `std::optional` wherever zero must
 /// be told from absent. A plain enum is always written.
+///
+/// A member of an aggregate that its description leaves out draws a compiler warning. If that is
+/// meant, say how many: `static constexpr std::size_t undescribed_members = 1;`. Defining
+/// `KEELSON_DESCRIBE_CHECK` as 2 makes it an error, and as 0 turns it off.
 
 namespace keelson {
 
@@ -79,11 +85,18 @@ template <class T>
 
 namespace detail {
 
+/// Which plain members are written although they are zero, false or empty.
+enum class Zeros : std::uint8_t { none, numbers_and_bools, all };
+
 [[nodiscard]] Error mismatch(std::string_view expected, const Json& found);
+/// Unlike `mismatch`, it quotes a string: an enumerator's name is no secret.
+[[nodiscard]] Error unknown_enumerator(std::string_view expected, const Json& found);
 [[nodiscard]] Error within_member(Error error, std::string_view name);
 [[nodiscard]] Error within_element(Error error, std::size_t index);
 [[nodiscard]] std::string camel_case(std::string_view member);
 [[nodiscard]] bool is_empty_value(const Json& value);
+/// Whether `json` is an empty value of a sort that `zeros` asks for.
+[[nodiscard]] bool is_wanted_zero(const Json& json, Zeros zeros);
 [[nodiscard]] Result<void> parse_and_decode(std::string_view text, void* out,
                                             Result<void> (*decode)(const Json&, void*));
 
@@ -105,9 +118,34 @@ const std::string& json_name() {
   return name;
 }
 
+/// True of a struct whose members the server never defaults, so that none need be written empty.
 template <class T>
-using Members = boost::describe::describe_members<T, boost::describe::mod_public |
-                                                         boost::describe::mod_inherited>;
+inline constexpr bool zero_means_absent = false;
+
+template <class T>
+Json write_value(const T& value, Zeros zeros) {
+  using Write = Json (*)(const T&, Zeros);
+  if constexpr (requires { Write{&Codec<T>::write}; }) {
+    return Codec<T>::write(value, zeros);
+  } else {
+    return Codec<T>::encode(value);
+  }
+}
+
+/// Whether a plain member that holds `value`, whose JSON is `json`, says nothing. A type whose
+/// default value has JSON that is not empty specialises this.
+template <class T>
+bool is_unset(const T& /*value*/, const Json& json) {
+  if constexpr (Typed<T>) {
+    if (json.is_object() && json.get_object().contains("kind"))
+      return json.get_object().size() <= 2;
+  }
+  return is_empty_value(json);
+}
+
+/// A struct whose schema requires members even when they are empty specialises this to add them.
+template <class T>
+void add_required(const T& /*value*/, JsonObject& /*written*/) {}
 
 template <class T>
 Result<void> decode_erased(const Json& json, void* out) {
@@ -194,19 +232,57 @@ struct Codec<T> {
         known = true;
       }
     });
-    if (!known) return detail::mismatch(names, json);
+    if (!known) return detail::unknown_enumerator(names, json);
     return {};
+  }
+};
+
+/// A member that holds a described enum, or a value that the enum lacks, such as one that a newer
+/// client stored. Either is written back as it was read. It starts unset, and is then left out.
+///
+///     OpenEnum<Tier> tier;
+///     if (spec.tier == Tier::gold) ...
+template <class Enum>
+class OpenEnum {
+ public:
+  OpenEnum() = default;
+  explicit(false) OpenEnum(Enum value) : text_(string_at(to_json(value), "")) {}
+
+  /// Empty if it is unset, or none of the enumerators.
+  [[nodiscard]] std::optional<Enum> known() const {
+    const auto value = from_json<Enum>(Json(text_));
+    return value ? std::optional{*value} : std::nullopt;
+  }
+  /// As the object spells it. Empty if it is unset.
+  [[nodiscard]] const std::string& text() const { return text_; }
+  bool operator==(const OpenEnum&) const = default;
+
+ private:
+  friend struct Codec<OpenEnum>;
+  std::string text_;
+};
+
+template <class Enum>
+struct Codec<OpenEnum<Enum>> {
+  static Json encode(const OpenEnum<Enum>& value) { return Json(value.text_); }
+  static Result<void> decode(const Json& json, OpenEnum<Enum>& out) {
+    return Codec<std::string>::decode(json, out.text_);
   }
 };
 
 template <class T>
 struct Codec<std::optional<T>> {
-  static Json encode(const std::optional<T>& value) { return value ? to_json(*value) : Json(); }
+  static Json encode(const std::optional<T>& value) { return write(value, detail::Zeros::none); }
+  static Json write(const std::optional<T>& value, detail::Zeros zeros) {
+    return value ? detail::write_value(*value, zeros) : Json();
+  }
   static Result<void> decode(const Json& json, std::optional<T>& out) {
     out.reset();
     if (json.is_null()) return {};
     out = T{};
-    return Codec<T>::decode(json, *out);
+    auto decoded = Codec<T>::decode(json, *out);
+    if (!decoded && !json.is_structured()) out.reset();
+    return decoded;
   }
   static bool read(detail::JsonCursor& cursor, std::optional<T>& out) {
     out.reset();
@@ -218,24 +294,26 @@ struct Codec<std::optional<T>> {
 
 template <class T>
 struct Codec<std::vector<T>> {
-  static Json encode(const std::vector<T>& values) {
+  static Json encode(const std::vector<T>& values) { return write(values, detail::Zeros::none); }
+  static Json write(const std::vector<T>& values, detail::Zeros zeros) {
     JsonArray array;
     array.reserve(values.size());
-    for (const T& value : values) array.push_back(to_json(value));
+    for (const T& value : values) array.push_back(detail::write_value(value, zeros));
     return array;
   }
   static Result<void> decode(const Json& json, std::vector<T>& out) {
     if (!json.is_array()) return detail::mismatch("a list", json);
     out.clear();
     out.reserve(json.get_array().size());
+    Result<void> outcome;
     for (const Json& element : json.get_array()) {
       T value{};
-      if (auto decoded = Codec<T>::decode(element, value); !decoded) {
-        return detail::within_element(decoded.error(), out.size());
+      if (auto decoded = Codec<T>::decode(element, value); !decoded && outcome) {
+        outcome = detail::within_element(decoded.error(), out.size());
       }
       out.push_back(std::move(value));
     }
-    return {};
+    return outcome;
   }
   static bool read(detail::JsonCursor& cursor, std::vector<T>& out)
     requires(!std::same_as<T, bool>)
@@ -249,21 +327,26 @@ struct Codec<std::vector<T>> {
 template <class T, class Less>
 struct Codec<std::map<std::string, T, Less>> {
   static Json encode(const std::map<std::string, T, Less>& values) {
+    return write(values, detail::Zeros::none);
+  }
+  static Json write(const std::map<std::string, T, Less>& values, detail::Zeros zeros) {
     JsonObject object;
-    for (const auto& [name, value] : values) object.emplace(name, to_json(value));
+    for (const auto& [name, value] : values)
+      object.emplace(name, detail::write_value(value, zeros));
     return object;
   }
   static Result<void> decode(const Json& json, std::map<std::string, T, Less>& out) {
     if (!json.is_object()) return detail::mismatch("an object", json);
     out.clear();
+    Result<void> outcome;
     for (const auto& member : json.get_object()) {
       T& value = out[std::string{member.key()}];
       if (member.value().is_null()) continue;
-      if (auto decoded = Codec<T>::decode(member.value(), value); !decoded) {
-        return detail::within_member(decoded.error(), member.key());
+      if (auto decoded = Codec<T>::decode(member.value(), value); !decoded && outcome) {
+        outcome = detail::within_member(decoded.error(), member.key());
       }
     }
-    return {};
+    return outcome;
   }
   static bool read(detail::JsonCursor& cursor, std::map<std::string, T, Less>& out) {
     out.clear();
@@ -295,49 +378,60 @@ std::array<MemberReader, sizeof...(Member)> member_readers(List<Member...> /*mem
 }
 
 template <class T, class Member>
-bool is_set(const Json& json) {
-  if constexpr (is_optional<MemberType<T, Member>> || std::same_as<MemberType<T, Member>, Json>) {
+bool is_written(const T& object, const Json& json, Zeros zeros) {
+  using Type = MemberType<T, Member>;
+  if constexpr (is_optional<Type> || std::same_as<Type, Json>) {
     return !json.is_null();
   } else {
-    static const bool empty_by_default = is_empty_value(to_json(T{}.*Member::pointer));
-    return !empty_by_default || !is_empty_value(json);
+    static const bool unset_by_default = [] {
+      const T blank{};
+      return is_unset(blank.*Member::pointer, to_json(blank.*Member::pointer));
+    }();
+    if (!unset_by_default || !is_unset(object.*Member::pointer, json)) return true;
+    return !(Described<Type> && json.is_object()) && is_wanted_zero(json, zeros);
   }
 }
 }  // namespace detail
 
 /// Its members are defined apart, so that `extern template struct Codec<T>` saves compiling them.
+/// `decode` gives the first error, and still reads every member that it can.
 template <detail::Described T>
 struct Codec<T> {
-  static Json encode(const T& value);
+  static Json encode(const T& value) { return write(value, detail::Zeros::none); }
+  static Json write(const T& value, detail::Zeros zeros);
   static Result<void> decode(const Json& json, T& out);
   static bool read(detail::JsonCursor& cursor, T& out);
 };
 
 template <detail::Described T>
-Json Codec<T>::encode(const T& value) {
+Json Codec<T>::write(const T& value, detail::Zeros zeros) {
+  detail::check_description<T>();
+  if constexpr (detail::zero_means_absent<T>) zeros = detail::Zeros::none;
   JsonObject object;
   if constexpr (Typed<T>) {
     object.emplace("apiVersion", T::api_version);
     object.emplace("kind", T::kind);
   }
   boost::mp11::mp_for_each<detail::Members<T>>([&]<class Member>(Member) {
-    Json json = to_json(value.*Member::pointer);
-    if (detail::is_set<T, Member>(json))
+    Json json = detail::write_value(value.*Member::pointer, zeros);
+    if (detail::is_written<T, Member>(value, json, zeros))
       object.emplace(detail::json_name<T, Member>(), std::move(json));
   });
+  detail::add_required(value, object);
   return object;
 }
 
 template <detail::Described T>
 Result<void> Codec<T>::decode(const Json& json, T& out) {
+  detail::check_description<T>();
   if (!json.is_object()) return detail::mismatch("an object", json);
   Result<void> outcome;
   boost::mp11::mp_for_each<detail::Members<T>>([&]<class Member>(Member) {
     const std::string& name = detail::json_name<T, Member>();
     const Json* found = json.get_object().if_contains(name);
-    if (!outcome || found == nullptr || found->is_null()) return;
+    if (found == nullptr || found->is_null()) return;
     auto decoded = Codec<detail::MemberType<T, Member>>::decode(*found, out.*Member::pointer);
-    if (!decoded) outcome = detail::within_member(decoded.error(), name);
+    if (!decoded && outcome) outcome = detail::within_member(decoded.error(), name);
   });
   return outcome;
 }

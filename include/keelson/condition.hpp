@@ -19,7 +19,9 @@ struct Codec<ConditionStatus> {
   static Result<void> decode(const Json& json, ConditionStatus& out);
 };
 
-/// One entry of an object's `status.conditions`.
+/// One entry of an object's `status.conditions`. `metav1.Condition` requires a reason and a
+/// message, so they are written even when empty, unless it has neither a reason nor a transition
+/// time.
 struct Condition {
   std::string type;
   ConditionStatus status = ConditionStatus::Unknown;
@@ -31,7 +33,14 @@ struct Condition {
 };
 BOOST_DESCRIBE_STRUCT(Condition, (),
                       (type, status, reason, message, observed_generation, last_transition_time))
+template <>
+void detail::add_required(const Condition& value, JsonObject& written);
 extern template struct Codec<Condition>;
+
+template <>
+inline bool detail::is_unset(const Condition& value, const Json& /*json*/) {
+  return value == Condition{};
+}
 
 using Conditions = std::vector<Condition>;
 

@@ -52,7 +52,7 @@ class Entry {
   [[nodiscard]] Result<T> as() const {
     auto text = json();
     if (!text) return text.error();
-    auto object = detail::read_as<T>(*text);
+    auto object = detail::read_as<T>(*text, metadata_only_);
     if (!object) return object.error().during("decoding " + key().text());
     return object;
   }
@@ -89,6 +89,7 @@ class Entry {
   std::uint32_t applied_size_ = 0;
   bool deleting_ = false;
   bool readable_ = true;
+  bool metadata_only_ = false;
 };
 
 /// What happened to one object. An object that was deleted and made again is two changes.

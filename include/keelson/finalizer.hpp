@@ -41,7 +41,7 @@ template <class T>
       std::move(client), ref_of(*object).kind, detail::metadata_of(*object), std::move(name), true);
   if (!patched) co_return patched.error();
   if (!*patched) co_return object;
-  auto fresh = from_json<T>((*patched)->json);
+  auto fresh = (*patched)->template as<T>();
   if (!fresh) co_return fresh.error();
   co_return std::make_shared<const T>(std::move(*fresh));
 }

@@ -7,9 +7,21 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace keelson {
+namespace detail {
+/// How much of the stored object a value was read from. It is never serialised, and has no part in
+/// comparisons.
+struct Origin {
+  enum class Read : std::uint8_t { unknown, whole, metadata_only };
+  Read read = Read::unknown;
+
+  [[nodiscard]] bool metadata_only() const { return read == Read::metadata_only; }
+  bool operator==(const Origin& /*other*/) const { return true; }
+};
+}  // namespace detail
 
 using StringMap = std::map<std::string, std::string, std::less<>>;
 using Labels = StringMap;
@@ -40,18 +52,30 @@ struct ObjectMeta {
   Annotations annotations;
   std::vector<OwnerReference> owner_references;
   std::vector<std::string> finalizers;
+  detail::Origin origin_{};  // NOLINT(*-identifier-naming, *-redundant-member-init): keelson's own.
 
+  static constexpr std::size_t undescribed_members = 1;
   static constexpr JsonNames<1> json_names{{{"ns", "namespace"}}};
 
   [[nodiscard]] Key key() const { return {ns, name}; }
   [[nodiscard]] std::optional<std::string_view> label(std::string_view label_key) const;
   [[nodiscard]] std::optional<std::string_view> annotation(std::string_view annotation_key) const;
   bool operator==(const ObjectMeta&) const = default;
+
+  /// For structured bindings, which see the described members alone.
+  template <std::size_t Index, class Self>
+    requires std::same_as<std::remove_cvref_t<Self>, ObjectMeta>
+  friend auto&& get(Self&& self) {
+    using Member = boost::mp11::mp_at_c<detail::Members<std::remove_cvref_t<Self>>, Index>;
+    return std::forward<Self>(self).*Member::pointer;
+  }
 };
 BOOST_DESCRIBE_STRUCT(ObjectMeta, (),
                       (name, generate_name, ns, uid, resource_version, generation,
                        creation_timestamp, deletion_timestamp, labels, annotations,
                        owner_references, finalizers))
+template <>
+inline constexpr bool detail::zero_means_absent<ObjectMeta> = true;
 extern template struct Codec<ObjectMeta>;
 
 /// Identifies one object of any kind, as an Event's subject or a child's owner.
@@ -65,6 +89,7 @@ struct ObjectRef {
 /// An object of any kind, as its whole JSON. Accessors give an empty value for what is absent.
 struct Object {
   Json json;
+  detail::Origin origin_{};  // NOLINT(*-identifier-naming, *-redundant-member-init): keelson's own.
 
   [[nodiscard]] Kind kind() const;
   [[nodiscard]] Key key() const;
@@ -73,10 +98,15 @@ struct Object {
   [[nodiscard]] Result<ObjectMeta> metadata() const;
 
   template <class T>
-  [[nodiscard]] Result<T> as() const {
-    return from_json<T>(json);
-  }
+  [[nodiscard]] Result<T> as() const;
   bool operator==(const Object&) const = default;
+
+  /// For structured bindings, which see `json` alone.
+  template <std::size_t Index, class Self>
+    requires std::same_as<std::remove_cvref_t<Self>, Object>
+  friend auto&& get(Self&& self) {
+    return std::forward<Self>(self).json;
+  }
 };
 
 template <>
@@ -104,19 +134,65 @@ template <Typed T>
 }
 
 namespace detail {
+/// Where `object` keeps its origin. Null for a type that has no such place.
+template <class T>
+auto* origin_in(T& object) {
+  if constexpr (requires { Origin{object.metadata.origin_}; }) {
+    return &object.metadata.origin_;
+  } else if constexpr (std::derived_from<T, Object>) {
+    return &object.origin_;
+  } else {
+    return static_cast<Origin*>(nullptr);
+  }
+}
+
+template <class T>
+Result<T> with_origin(Result<T> object, Origin origin) {
+  if (Origin* place = object ? origin_in(*object) : nullptr) *place = origin;
+  return object;
+}
+
+/// `value` as an `Object` of the same origin.
+template <class T>
+Object to_object(const T& value) {
+  const Origin* origin = origin_in(value);
+  return {to_json(value), origin != nullptr ? *origin : Origin{}};
+}
+
 /// Reads a reply or a cache entry as whichever form the caller asked for.
 template <class T>
-Result<T> read_as(std::string_view text) {
+Result<T> read_as(std::string_view text, bool metadata_only = false) {
+  const Origin origin{metadata_only ? Origin::Read::metadata_only : Origin::Read::whole};
   if constexpr (std::same_as<T, Ignored>) {
     return Ignored{};
   } else if constexpr (std::same_as<T, Object>) {
     auto json = parse_json(text);
     if (!json) return json.error();
-    return Object{std::move(*json)};
+    return Object{std::move(*json), origin};
   } else {
-    return from_text<T>(text);
+    return with_origin(from_text<T>(text), origin);
   }
 }
 }  // namespace detail
 
+template <class T>
+Result<T> Object::as() const {
+  return detail::with_origin(from_json<T>(json), origin_);
+}
+
 }  // namespace keelson
+
+template <>
+struct std::tuple_size<keelson::ObjectMeta>
+    : boost::mp11::mp_size<keelson::detail::Members<keelson::ObjectMeta>> {};
+template <std::size_t Index>
+struct std::tuple_element<Index, keelson::ObjectMeta> {
+  using type = std::remove_reference_t<decltype(get<Index>(std::declval<keelson::ObjectMeta>()))>;
+};
+
+template <>
+struct std::tuple_size<keelson::Object> : std::integral_constant<std::size_t, 1> {};
+template <>
+struct std::tuple_element<0, keelson::Object> {
+  using type = keelson::Json;
+};

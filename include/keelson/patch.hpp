@@ -44,4 +44,10 @@ void merge_into(Json& target, const Json& patch);
 /// list elements too.
 void carry_edit(Json& whole, const Json& before, const Json& after);
 
+namespace detail {
+/// The same, but a member that the edit took out of the view becomes what `zeros` has for it, if
+/// anything. `zeros` is `after` with its plain members written out.
+void carry_edit(Json& whole, const Json& before, const Json& after, const Json& zeros);
+}  // namespace detail
+
 }  // namespace keelson

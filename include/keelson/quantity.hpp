@@ -14,6 +14,7 @@ namespace keelson {
 /// billionth is rounded away from zero.
 class Quantity {
  public:
+  /// Zero, but unset: as a plain member it is left out, whereas `Quantity{0}` is written.
   Quantity() = default;
   explicit Quantity(std::int64_t units);
   /// Errors: `malformed`.
@@ -38,12 +39,19 @@ class Quantity {
   std::int64_t exponent_ = 0;  // The value is `digits_` times ten to this.
   bool negative_ = false;
   bool bare_number_ = false;  // Read from a JSON number, not a string.
+  bool set_ = false;
 };
 
 template <>
 struct Codec<Quantity> {
   static Json encode(const Quantity& quantity);
   static Result<void> decode(const Json& json, Quantity& out);
+  static bool is_set(const Quantity& quantity) { return quantity.set_; }
 };
+
+template <>
+inline bool detail::is_unset(const Quantity& value, const Json& /*json*/) {
+  return !Codec<Quantity>::is_set(value);
+}
 
 }  // namespace keelson

@@ -69,19 +69,27 @@ namespace detail {
 using Hook = std::function<Task<Result<AdmissionVerdict>>(const AdmissionRequest& request,
                                                           Json& object, const Json& old_object)>;
 
-[[nodiscard]] AdmissionVerdict unreadable_object(const Error& error);
+/// The answer to a request whose `object` does not decode, or nothing if the hook is to judge the
+/// part that does. `view` is the hook's struct.
+[[nodiscard]] std::optional<AdmissionVerdict> verdict_on_unreadable(const AdmissionRequest& request,
+                                                                    const Json& object,
+                                                                    const Json& old_object,
+                                                                    const Error& error, View view);
+/// Tells the user that the hook did not see all of the object.
+void warn_of_unreadable(AdmissionVerdict& verdict, const Error& error);
+/// Carries over the edits of metadata alone: any other might overwrite what could not be read.
+void carry_metadata_edit(Json& whole, const Json& before, const Json& after);
 
 template <class T, bool Mutates, class Judge>
 Task<Result<AdmissionVerdict>> run_hook(const Judge* judge, const AdmissionRequest* request,
                                         Json* whole, const Json* old_whole) {
-  auto object = from_json<T>(*whole);
-  if (!object) co_return unreadable_object(object.error());
-  Admission<T> admission{*request, std::move(*object), std::nullopt};
-  if (!old_whole->is_null()) {
-    auto old_object = from_json<T>(*old_whole);
-    if (!old_object) co_return unreadable_object(old_object.error().during("the stored object"));
-    admission.old_object = std::move(*old_object);
+  Admission<T> admission{*request, T{}, std::nullopt};
+  const Result<void> read = Codec<T>::decode(*whole, admission.object);
+  if (!read) {
+    auto given = verdict_on_unreadable(*request, *whole, *old_whole, read.error(), &view_as<T>);
+    if (given) co_return std::move(*given);
   }
+  const Result<void> old_read = Codec<std::optional<T>>::decode(*old_whole, admission.old_object);
 
   constexpr bool partial_edit = Mutates && !std::same_as<T, Object>;
   const Json before = partial_edit ? to_json(admission.object) : Json();
@@ -93,10 +101,17 @@ Task<Result<AdmissionVerdict>> run_hook(const Judge* judge, const AdmissionReque
     verdict = co_await (*judge)(argument);
   }
   if constexpr (partial_edit) {
-    carry_edit(*whole, before, to_json(admission.object));
+    const Json after = to_json(admission.object);
+    if (read) {
+      carry_edit(*whole, before, after, write_value(admission.object, Zeros::numbers_and_bools));
+    } else {
+      carry_metadata_edit(*whole, before, after);
+    }
   } else if constexpr (Mutates) {
     *whole = std::move(admission.object.json);
   }
+  if (verdict && !(read && old_read))
+    warn_of_unreadable(*verdict, (read ? old_read : read).error());
   co_return verdict;
 }
 }  // namespace detail
@@ -112,7 +127,9 @@ Task<Result<AdmissionVerdict>> run_hook(const Judge* judge, const AdmissionReque
 ///
 /// A hook returns an `AdmissionVerdict`, a `Result` of one, or a `Task` of that `Result`. Calls
 /// overlap on several threads, and one that outlasts the API server's timeout is cancelled. An
-/// error or exception denies the request with 500; an object that is not a `T`, with 400.
+/// error or exception denies the request with 500; a write of something that is not a `T`, with
+/// 400. A stored object that is not a `T` can still be mended, finalized and deleted: the hook sees
+/// the members that decode, and the user gets a warning.
 class Webhooks {
  public:
   /// `judge` takes a `const Admission<T>&`. Throws `std::invalid_argument` for a path that is

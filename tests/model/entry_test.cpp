@@ -123,6 +123,20 @@ TEST_CASE("a metadata-only entry has the real kind", "[entry]") {
         R"({"kind":"Deployment","apiVersion":"apps/v1","metadata":{"name":"a"}})");
 }
 
+TEST_CASE("a whole object is cut down where only metadata was asked for", "[entry]") {
+  const Kind secret{"v1", "Secret"};
+  const std::string whole = R"({"kind":"Secret","metadata":{"name":"a"},"data":{"k":"dg=="}})";
+  const std::string cut = R"({"kind":"Secret","apiVersion":"v1","metadata":{"name":"a"}})";
+  EntryBuilder builder{
+      {.kind = secret, .metadata_only = true, .pointers = {"/data/k", "/metadata/name"}}};
+  builder.scan_object({whole});
+  const Ref<Entry> entry = builder.make();
+  CHECK(must(entry->json()) == cut);
+  CHECK_FALSE(entry->field("/data/k"));
+  CHECK(entry->field("/metadata/name") == "a");
+  CHECK(detail::with_type(whole, secret, true) == cut);
+}
+
 TEST_CASE("entries stay readable as the dictionary grows, and similar ones are small", "[entry]") {
   EntryBuilder builder{{.kind = {"v1", "Pod"}}};
   std::mt19937 random{3};

@@ -93,8 +93,4 @@ AdmissionVerdict AdmissionVerdict::warn(std::string warning) const {
   return copy;
 }
 
-AdmissionVerdict detail::unreadable_object(const Error& error) {
-  return AdmissionVerdict::deny(error.text(), 400);
-}
-
 }  // namespace keelson

@@ -56,6 +56,11 @@ std::string type_members_of(const Kind& kind) {
                      to_text(Json(kind.api_version())));
 }
 
+bool is_type_or_metadata(std::string_view pointer) {
+  const std::string_view member = pointer.substr(0, pointer.find('/', 1));
+  return member == "/metadata" || member == "/kind" || member == "/apiVersion";
+}
+
 /// Appends `text` less the member `"managedFields":value` and one comma. `value` is a view into it.
 void append_without_managed_fields(std::string& out, std::string_view text,
                                    std::string_view value) {
@@ -148,7 +153,9 @@ void EntryBuilder::pack_owners() {
 
 void EntryBuilder::pack_fields() {
   for (std::size_t index = 0; index < recipe_.pointers.size(); ++index) {
-    const std::string_view json = (*picked_)[pick::first_declared + index];
+    // A server that cannot send metadata alone sends the whole object.
+    const bool cut = recipe_.metadata_only && !is_type_or_metadata(recipe_.pointers[index]);
+    const std::string_view json = cut ? "" : (*picked_)[pick::first_declared + index];
     pack_string(data_, json.empty() ? std::nullopt : std::optional{unquote(json, unescaped_[4])});
   }
 }
@@ -212,6 +219,7 @@ Ref<Entry> EntryBuilder::make() {
   const std::string_view generation = (*picked_)[pick::generation];
   std::from_chars(generation.data(), generation.data() + generation.size(), entry.generation_);
   entry.deleting_ = !(*picked_)[pick::deletion].empty();
+  entry.metadata_only_ = recipe_.metadata_only;
   entry.schema_ = compressor_.schema();
 
   char* tail = nullptr;

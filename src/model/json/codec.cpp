@@ -18,6 +18,14 @@ Error mismatch(std::string_view expected, const Json& found) {
   return {Errc::malformed, fmt::format("expected {}, found {}", expected, type)};
 }
 
+Error unknown_enumerator(std::string_view expected, const Json& found) {
+  constexpr std::size_t shown_bytes = 100;
+  if (!found.is_string()) return mismatch(expected, found);
+  const std::string_view shown = truncate_utf8(found.get_string(), shown_bytes);
+  return {Errc::malformed, fmt::format("expected {}, found {}{}", expected, to_text(Json(shown)),
+                                       shown.size() < found.get_string().size() ? "..." : "")};
+}
+
 Error within_member(Error error, std::string_view name) {
   error.doing = fmt::format(".{}{}", name, error.doing);
   return error;
@@ -53,6 +61,11 @@ bool is_empty_value(const Json& value) {
     case boost::json::kind::object: return value.get_object().empty();
   }
   return false;
+}
+
+bool is_wanted_zero(const Json& json, Zeros zeros) {
+  if (zeros == Zeros::none || json.is_null() || !is_empty_value(json)) return false;
+  return zeros == Zeros::all || json.is_number() || json.is_bool();
 }
 
 Result<void> parse_and_decode(std::string_view text, void* out,

@@ -5,6 +5,14 @@
 
 namespace keelson {
 
+template <>
+void detail::add_required(const Condition& value, JsonObject& written) {
+  // This one can only be meant for a laxer schema, which may refuse empty strings.
+  if (value.reason.empty() && !value.last_transition_time) return;
+  written.emplace("reason", "");
+  written.emplace("message", "");
+}
+
 template struct Codec<Condition>;
 
 Json Codec<ConditionStatus>::encode(ConditionStatus status) {

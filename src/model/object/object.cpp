@@ -35,7 +35,7 @@ std::string_view Object::resource_version() const {
 }
 
 Result<ObjectMeta> Object::metadata() const {
-  auto partial = from_json<PartialObject>(json);
+  auto partial = as<PartialObject>();
   if (!partial) return partial.error();
   return std::move(partial->metadata);
 }

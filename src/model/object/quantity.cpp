@@ -94,6 +94,7 @@ Result<Quantity> Quantity::parse(std::string_view text) {
     return Error{Errc::malformed, "the quantity's text is " + larger_than(limits::quantity_bytes)};
   }
   Quantity parsed;
+  parsed.set_ = true;
   parsed.text_ = text;
   parsed.negative_ = take_minus(text);
   parsed.digits_ = take_digit_run(text);

@@ -103,13 +103,23 @@ class Lineage {
   std::vector<bool> taken_;
 };
 
-void carry_elements(JsonArray& whole, const JsonArray& before, const JsonArray& after) {
+const Json& zeros_under(const Json& zeros, std::string_view name) {
+  static const Json none;
+  const Json* found = zeros.is_object() ? zeros.get_object().if_contains(name) : nullptr;
+  return found != nullptr ? *found : none;
+}
+
+void carry_elements(JsonArray& whole, const JsonArray& before, const JsonArray& after,
+                    const Json& zeros) {
   const Lineage lineage{before, after};
+  const bool zeroed = zeros.is_array() && zeros.get_array().size() == after.size();
+  const Json none;
   JsonArray edited(whole.storage());
   edited.reserve(after.size());
   for (std::size_t index = 0; index < after.size(); ++index) {
     if (const auto origin = lineage.origin(index)) {
-      carry_edit(edited.emplace_back(std::move(whole[*origin])), before[*origin], after[index]);
+      detail::carry_edit(edited.emplace_back(std::move(whole[*origin])), before[*origin],
+                         after[index], zeroed ? zeros.get_array()[index] : none);
     } else {
       edited.push_back(after[index]);
     }
@@ -117,24 +127,39 @@ void carry_elements(JsonArray& whole, const JsonArray& before, const JsonArray& 
   whole = std::move(edited);
 }
 
-void carry_members(JsonObject& whole, const JsonObject& before, const JsonObject& after) {
-  for (const auto& member : before) {
-    Json* held = whole.if_contains(member.key());
-    if (held == nullptr || after.contains(member.key())) continue;
-    if (held->is_object() && member.value().is_object()) {
-      carry_members(held->get_object(), member.value().get_object(), JsonObject{});
-      if (!held->get_object().empty()) continue;
+/// Carries over that the view no longer has the member `name`, which was `before`.
+void clear_member(JsonObject& whole, std::string_view name, const Json& before, const Json& zero) {
+  Json* held = whole.if_contains(name);
+  if (held != nullptr && held->is_object() && before.is_object()) {
+    for (const auto& member : before.get_object()) {
+      clear_member(held->get_object(), member.key(), member.value(),
+                   zeros_under(zero, member.key()));
     }
-    whole.erase(member.key());
+    // An emptied map is a value. An emptied struct is not, and has no empty `zero`.
+    const bool emptied_map = zero.is_object() && zero.get_object().empty();
+    if (held->get_object().empty() && !emptied_map) whole.erase(name);
+  } else if (zero.is_null()) {
+    whole.erase(name);
+  } else {
+    whole[name] = zero;
+  }
+}
+
+void carry_members(JsonObject& whole, const JsonObject& before, const JsonObject& after,
+                   const Json& zeros) {
+  for (const auto& member : before) {
+    if (after.contains(member.key())) continue;
+    clear_member(whole, member.key(), member.value(), zeros_under(zeros, member.key()));
   }
   for (const auto& member : after) {
     const Json* old = before.if_contains(member.key());
     if (old != nullptr) {
       if (same_value(*old, member.value())) continue;
-      carry_edit(whole[member.key()], *old, member.value());
+      detail::carry_edit(whole[member.key()], *old, member.value(),
+                         zeros_under(zeros, member.key()));
     } else if (Json& held = whole[member.key()]; held.is_object() && member.value().is_object()) {
       // A view leaves out a struct in which it names nothing that is set.
-      carry_members(held.get_object(), JsonObject{}, member.value().get_object());
+      carry_members(held.get_object(), JsonObject{}, member.value().get_object(), Json());
     } else {
       held = member.value();
     }
@@ -143,17 +168,21 @@ void carry_members(JsonObject& whole, const JsonObject& before, const JsonObject
 
 }  // namespace
 
-void carry_edit(Json& whole, const Json& before, const Json& after) {
+void detail::carry_edit(Json& whole, const Json& before, const Json& after, const Json& zeros) {
   if (same_value(before, after)) return;
   if (before.is_object() && after.is_object()) {
     if (!whole.is_object()) whole.emplace_object();
-    carry_members(whole.get_object(), before.get_object(), after.get_object());
+    carry_members(whole.get_object(), before.get_object(), after.get_object(), zeros);
   } else if (before.is_array() && after.is_array() && whole.is_array() &&
              whole.get_array().size() == before.get_array().size()) {
-    carry_elements(whole.get_array(), before.get_array(), after.get_array());
+    carry_elements(whole.get_array(), before.get_array(), after.get_array(), zeros);
   } else {
     whole = after;
   }
+}
+
+void carry_edit(Json& whole, const Json& before, const Json& after) {
+  detail::carry_edit(whole, before, after, Json());
 }
 
 }  // namespace keelson

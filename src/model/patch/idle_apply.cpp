@@ -133,6 +133,16 @@ JsonObject tracked_part(JsonObject wanted, const ApplyScope& scope) {
 
 }  // namespace
 
+const Json* apply_record(const Json& records, const ApplyScope& scope) {
+  if (!records.is_array()) return nullptr;
+  const auto* record = std::ranges::find_if(records.get_array(), [&](const Json& one) {
+    return string_at(one, "/manager") == scope.field_manager &&
+           string_at(one, "/operation") == "Apply" &&
+           string_at(one, "/subresource") == scope.subresource;
+  });
+  return record == records.get_array().end() ? nullptr : record;
+}
+
 bool apply_is_idle(Json wanted, Json live, const Json& records, const ApplyScope& scope) {
   if (!wanted.is_object() || !live.is_object() || !records.is_array()) return false;
   if (!scope.subresource.empty() && scope.subresource != "status") return false;
@@ -141,17 +151,13 @@ bool apply_is_idle(Json wanted, Json live, const Json& records, const ApplyScope
     const std::string_view expected = string_at(wanted, pointer);
     if (!expected.empty() && expected != string_at(live, pointer)) return false;
   }
-  const auto* record = std::ranges::find_if(records.get_array(), [&](const Json& one) {
-    return string_at(one, "/manager") == scope.field_manager &&
-           string_at(one, "/operation") == "Apply" &&
-           string_at(one, "/subresource") == scope.subresource;
-  });
+  const Json* record = apply_record(records, scope);
   if (string_at(live, "/apiVersion").find('.') == std::string_view::npos) {
     respell_quantities(wanted);
     respell_quantities(live);
   }
   const JsonObject tracked = tracked_part(std::move(wanted.get_object()), scope);
-  if (record == records.get_array().end()) return tracked.empty();
+  if (record == nullptr) return tracked.empty();
   const Json* owned = find_at(*record, "/fieldsV1");
   return owned != nullptr && owned->is_object() &&
          string_at(*record, "/apiVersion") == string_at(live, "/apiVersion") &&

@@ -1,3 +1,5 @@
+#include "net/client/reads.hpp"
+
 #include <keelson/client.hpp>
 #include <keelson/text.hpp>
 #include "model/entry/entry_builder.hpp"
@@ -28,8 +30,10 @@ Task<Result<std::string>> get_object(SharedCore core, Kind kind, Key key, GetOpt
   co_return co_await core->get(std::move(*target), options.timeout.value_or(core->options.timeout));
 }
 
-Task<Result<std::vector<std::string>>> list_objects(SharedCore core, Kind kind,
-                                                    ListOptions options) {
+}  // namespace
+
+Task<Result<std::vector<std::string>>> detail::list_objects(SharedCore core, Kind kind,
+                                                            ListOptions options) {
   constexpr int most_attempts = 3;
   const auto resource = co_await resolve_kind(core, std::move(kind));
   if (!resource) co_return resource.error();
@@ -51,8 +55,6 @@ Task<Result<std::vector<std::string>>> list_objects(SharedCore core, Kind kind,
   }
 }
 
-}  // namespace
-
 Task<Result<Ref<Resource>>> Client::resolve(Kind kind) const {
   return catch_cancellation(resolve_kind(core_, std::move(kind)));
 }
@@ -66,7 +68,20 @@ Client::Text Client::get_text(Kind kind, Key key, GetOptions options) const {
 }
 
 Task<Result<std::vector<std::string>>> Client::list_text(Kind kind, ListOptions options) const {
-  return catch_cancellation(list_objects(core_, std::move(kind), std::move(options)));
+  return catch_cancellation(detail::list_objects(core_, std::move(kind), std::move(options)));
+}
+
+detail::PassOver Client::log_undecodable(const Kind& kind) const {
+  constexpr std::size_t most_logged = 10;
+  return [log = core_->options.log, kind, seen = std::size_t{0}](std::string_view item,
+                                                                 const Error& error) mutable {
+    if (++seen > most_logged) return;
+    const auto object = detail::read_as<Object>(item);
+    log.warning("a list leaves out an object that cannot be decoded",
+                {{"kind", kind.text()},
+                 {"key", object ? object->key().text() : "unknown"},
+                 {"error", error.text()}});
+  };
 }
 
 }  // namespace keelson

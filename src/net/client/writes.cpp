@@ -1,4 +1,7 @@
 #include <keelson/client.hpp>
+#include <keelson/selector.hpp>
+#include "model/patch/partial_write.hpp"
+#include "net/client/reads.hpp"
 #include "net/client/write_path.hpp"
 
 #include <fmt/format.h>
@@ -6,6 +9,7 @@
 namespace keelson {
 namespace {
 
+using detail::Edit;
 using detail::Target;
 using detail::Write;
 using detail::WriteKind;
@@ -66,56 +70,116 @@ ReplyText create_object(WritePath path, Object object, WriteOptions options) {
   co_return co_await path.send(std::move(write));
 }
 
-ReplyText send_body(WritePath path, Method method, Kind kind, Key key, Json body,
-                    WriteOptions options) {
-  auto target = co_await path.core->locate(std::move(kind), std::move(key), options.subresource);
-  if (!target) co_return target.error();
-  const std::string_view verb = method == Method::put ? "updating" : "posting to";
-  co_return co_await path.send(
-      write_to_object(std::move(*target), verb, method, body, std::move(options)));
+detail::ApplyScope scope_of(const Target& target, std::string_view field_manager = "") {
+  return {field_manager, target.subresource, target.resource->has_subresource("status")};
 }
 
-/// The stored object with the edits that were made through a struct's partial view of it.
-Task<Result<Json>> edited_whole(const WritePath* path, Target target, const Object* edited,
-                                detail::View view, Duration timeout) {
+Error unread_field(std::string_view field, std::string_view verb, const Target& target) {
+  return Error{Errc::bad_input,
+               fmt::format(R"(the object holds only metadata, so its "{}" would be lost: read all )"
+                           "of it first, or use a patch",
+                           field)}
+      .during(fmt::format("{} {}", verb, target.text()));
+}
+
+/// Whether `object` was made from JSON that looks like that of a metadata-only read.
+bool may_be_metadata_read(const Object& object) {
+  return object.origin_.read == detail::Origin::Read::unknown &&
+         detail::is_bare_metadata(object.json);
+}
+
+/// The object as it is stored. Errors: `conflict` if `version` is not empty and not its version.
+Task<Result<Json>> stored_object(const WritePath* path, Target target, std::string version,
+                                 std::optional<Duration> timeout) {
   target.subresource.clear();
-  const std::string_view version = edited->resource_version();
   const Ref<Entry> cached = path->scope ? path->scope->cached_at(target, version) : nullptr;
   Result<std::string> text;
   if (cached) {
     text = cached->json();
   } else {
-    text = co_await path->core->get(target, timeout);
+    text = co_await path->core->get(target, timeout.value_or(path->core->options.timeout));
   }
   if (!text) co_return text.error();
   auto whole = parse_json(*text);
-  if (!whole) co_return whole;
-  const std::string stored{string_at(*whole, "/metadata/resourceVersion")};
-  if (!version.empty() && version != stored) {
+  if (whole && !version.empty() && version != string_at(*whole, "/metadata/resourceVersion")) {
     Error stale{Errc::conflict, fmt::format("it has changed since version {}", version)};
     stale.reason = "Conflict";
     co_return stale.during("updating " + target.text());
   }
-  auto before = view(*whole);
-  if (!before) co_return before.error().during("decoding " + target.text());
-  before->as_object()["apiVersion"] = target.resource->kind.api_version();
-  carry_edit(*whole, *before, edited->json);
-  metadata_of(*whole)["resourceVersion"] = stored;
-  metadata_of(*whole).erase("managedFields");
   co_return whole;
 }
 
-ReplyText update_object(WritePath path, Object object, detail::View view, WriteOptions options) {
-  auto target = co_await locate_object(&path, &object, options.subresource);
+/// Replaces an object with JSON of unknown origin, unless that is the JSON of a metadata-only read.
+ReplyText put_json(const WritePath* path, Target target, Json body, WriteOptions options) {
+  if (detail::is_bare_metadata(body) && string_at(body, "/kind") == target.resource->kind.name) {
+    const auto stored = co_await stored_object(
+        path, target, std::string{string_at(body, "/metadata/resourceVersion")}, options.timeout);
+    if (!stored) co_return stored.error();
+    if (const auto field = detail::field_erased_by_put(*stored, scope_of(target)))
+      co_return unread_field(*field, "updating", target);
+  }
+  co_return co_await path->send(
+      write_to_object(std::move(target), "updating", Method::put, body, std::move(options)));
+}
+
+ReplyText send_body(WritePath path, Method method, Kind kind, Key key, Json body,
+                    WriteOptions options) {
+  auto target = co_await path.core->locate(std::move(kind), std::move(key), options.subresource);
   if (!target) co_return target.error();
-  if (view != nullptr) {
-    auto whole = co_await edited_whole(&path, *target, &object, view,
-                                       options.timeout.value_or(path.core->options.timeout));
-    if (!whole) co_return whole.error();
-    object.json = std::move(*whole);
+  if (method == Method::put)
+    co_return co_await put_json(&path, std::move(*target), std::move(body), std::move(options));
+  co_return co_await path.send(
+      write_to_object(std::move(*target), "posting to", method, body, std::move(options)));
+}
+
+/// The stored object with the edits that were made through a partial view of it.
+Result<Json> edited_whole(Json whole, const Edit& edit) {
+  const std::string version{string_at(whole, "/metadata/resourceVersion")};
+  if (!whole.is_object()) return detail::mismatch("an object", whole);
+  metadata_of(whole).erase("managedFields");
+  const Json metadata = detail::type_and_metadata(whole);
+  const Json& read = edit.object.origin_.metadata_only() ? metadata : whole;
+  auto before = edit.view != nullptr ? edit.view(read) : Result<Json>{read};
+  if (!before) return before;
+  before->as_object()["apiVersion"] = edit.object.json.at("apiVersion");
+  detail::carry_edit(whole, *before, edit.object.json, edit.zeros);
+  metadata_of(whole)["resourceVersion"] = version;
+  if (edit.view != nullptr) metadata_of(whole).erase("managedFields");
+  return whole;
+}
+
+ReplyText put_edit(const WritePath* path, Target target, Edit edit, WriteOptions options) {
+  auto stored = co_await stored_object(path, target, std::string{edit.object.resource_version()},
+                                       options.timeout);
+  if (!stored) co_return stored.error();
+  if (may_be_metadata_read(edit.object)) {
+    const auto seen = edit.view(*stored);
+    const auto field = seen ? detail::field_erased_by_put(*seen, scope_of(target)) : std::nullopt;
+    if (field) co_return unread_field(*field, "updating", target);
+  }
+  auto whole = edited_whole(std::move(*stored), edit);
+  if (!whole) co_return whole.error().during("decoding " + target.text());
+  auto reply =
+      co_await path->send(write_to_object(target, "updating", Method::put, *whole, options));
+  // Where the schema forbids an empty value, a cleared member can only mean an absent one.
+  if (reply.is(Errc::invalid) &&
+      detail::drop_refused_empties(*whole, reply.error(), edit.object.json, edit.zeros)) {
+    reply = co_await path->send(write_to_object(target, "updating", Method::put, *whole, options));
+  }
+  co_return reply;
+}
+
+ReplyText update_object(WritePath path, Edit edit, WriteOptions options) {
+  auto target = co_await locate_object(&path, &edit.object, options.subresource);
+  if (!target) co_return target.error();
+  if (edit.view != nullptr || edit.object.origin_.metadata_only())
+    co_return co_await put_edit(&path, std::move(*target), std::move(edit), std::move(options));
+  if (edit.object.origin_.read == detail::Origin::Read::unknown) {
+    co_return co_await put_json(&path, std::move(*target), std::move(edit.object.json),
+                                std::move(options));
   }
   co_return co_await path.send(write_to_object(std::move(*target), "updating", Method::put,
-                                               object.json, std::move(options)));
+                                               edit.object.json, std::move(options)));
 }
 
 /// Leaves out what an apply may not carry, or should not claim.
@@ -133,9 +197,32 @@ void prune_for_apply(Json& wanted, std::string_view subresource) {
   wanted = std::move(kept);
 }
 
-ReplyText apply_object(WritePath path, Object wanted, WriteOptions options) {
+/// Refuses to apply a metadata-only read over what it lacks. The owners of the fields come from a
+/// list, which is a right that such a reader has.
+Task<Result<void>> check_partial_apply(const WritePath* path, const Target* target,
+                                       const Json* wanted, detail::View view,
+                                       WriteOptions options) {
+  ListOptions which{.ns = target->key.ns,
+                    .fields = name_selector(target->key.name),
+                    .metadata_only = true,
+                    .timeout = options.timeout};
+  const auto listed =
+      co_await detail::list_objects(path->core, target->resource->kind, std::move(which));
+  if (!listed) co_return listed.error();
+  if (listed->empty()) co_return Result<void>{};
+  const auto stored = parse_json(listed->front());
+  if (!stored) co_return stored.error();
+  const auto blank = view(detail::type_and_metadata(*wanted));
+  if (!blank) co_return blank.error();
+  const auto field = detail::field_harmed_by_apply(*wanted, *blank, *stored,
+                                                   scope_of(*target, options.field_manager));
+  co_return field ? unread_field(*field, "applying", *target) : Result<void>{};
+}
+
+ReplyText apply_object(WritePath path, Object wanted, detail::View view, WriteOptions options) {
   const auto target = co_await locate_object(&path, &wanted, options.subresource);
   if (!target) co_return target.error();
+  const bool partial = wanted.origin_.metadata_only() || may_be_metadata_read(wanted);
   prune_for_apply(wanted.json, target->subresource);
   if (path.scope && options.field_manager.empty())
     options.field_manager = path.scope->applier(*target, wanted.json);
@@ -143,6 +230,10 @@ ReplyText apply_object(WritePath path, Object wanted, WriteOptions options) {
   if (path.scope) {
     auto live = co_await path.scope->idle_apply(&*target, &wanted.json, options.field_manager);
     if (live) co_return std::move(*live);
+  }
+  if (partial) {
+    const auto safe = co_await check_partial_apply(&path, &*target, &wanted.json, view, options);
+    if (!safe) co_return safe.error();
   }
   auto reply = co_await path.send(patch_of(*target, PatchType::apply, wanted.json, options));
   if (reply && path.scope && !path.core->options.dry_run) {
@@ -226,13 +317,13 @@ Client::Text Client::send_text(Method method, Kind kind, Key key, Json body,
                                       std::move(body), std::move(options)));
 }
 
-Client::Text Client::update_text(Object object, detail::View view, WriteOptions options) const {
-  return catch_cancellation(
-      update_object({core_, scope_}, std::move(object), view, std::move(options)));
+Client::Text Client::update_text(Edit edit, WriteOptions options) const {
+  return catch_cancellation(update_object({core_, scope_}, std::move(edit), std::move(options)));
 }
 
-Client::Text Client::apply_text(Object wanted, WriteOptions options) const {
-  return catch_cancellation(apply_object({core_, scope_}, std::move(wanted), std::move(options)));
+Client::Text Client::apply_text(Object wanted, detail::View view, WriteOptions options) const {
+  return catch_cancellation(
+      apply_object({core_, scope_}, std::move(wanted), view, std::move(options)));
 }
 
 Client::Text Client::patch_text(Kind kind, Key key, Patch change, WriteOptions options) const {

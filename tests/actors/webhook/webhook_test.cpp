@@ -19,6 +19,21 @@ struct Widget {
 };
 BOOST_DESCRIBE_STRUCT(Widget, (), (metadata, parts))
 
+enum class Finish : std::uint8_t { matt, gloss };
+BOOST_DESCRIBE_ENUM(Finish, matt, gloss)
+
+struct PaintSpec {
+  std::optional<Finish> finish;
+  int coats = 0;
+};
+BOOST_DESCRIBE_STRUCT(PaintSpec, (), (finish, coats))
+
+struct Paint {
+  PaintSpec spec;
+  ObjectMeta metadata;
+};
+BOOST_DESCRIBE_STRUCT(Paint, (), (spec, metadata))
+
 struct HookRig {
   ServerResponse post(std::string body, std::string target = "/hook") const {
     const HttpHandler handler = hooks.handler(log.logger(), metrics);
@@ -42,6 +57,9 @@ struct HookRig {
   }
   Json create(const std::string& object) const {
     return review(R"("operation":"CREATE","object":)" + object);
+  }
+  Json update(const std::string& old_object, const std::string& object) const {
+    return review(R"("operation":"UPDATE","oldObject":)" + old_object + R"(,"object":)" + object);
   }
 
   Runner runner;
@@ -144,6 +162,51 @@ TEST_CASE("a hook that fails, throws, hangs or cannot read the object denies", "
   const Json unreadable = rig.create(R"({"parts":[{"size":"big"}]})");
   CHECK(integer_at(unreadable, "/status/code") == 400);
   CHECK(contains(string_at(unreadable, "/status/message"), ".parts[0].size"));
+}
+
+TEST_CASE("a stored object that does not decode can be mended, finalized and deleted",
+          "[webhook]") {
+  HookRig rig;
+  rig.hooks.validate<Paint>("/hook", [](const Admission<Paint>& admission) {
+    const ObjectMeta& metadata = admission.object.metadata;
+    return metadata.label("locked") ? AdmissionVerdict::deny("locked") : AdmissionVerdict::allow();
+  });
+  const auto paint = [](const std::string& finish, const std::string& metadata = "") {
+    return R"({"spec":{"finish":")" + finish + R"("},"metadata":{)" + metadata + "}}";
+  };
+  const auto code = [](const Json& answer) { return integer_at(answer, "/status/code"); };
+  const std::string locked = R"("labels":{"locked":"yes"})";
+  const std::string deleting = R"("deletionTimestamp":"2026-01-02T03:04:05Z",)" + locked;
+
+  const Json deleted = rig.review(R"("operation":"DELETE","oldObject":)" + paint("satin"));
+  CHECK(deleted.at("allowed") == true);
+  CHECK(contains(string_at(deleted, "/warnings/0"), R"(.spec.finish: expected one of matt)"));
+  CHECK(code(rig.review(R"("operation":"DELETE","oldObject":)" + paint("satin", locked))) == 403);
+
+  const std::string held = paint("satin", deleting + R"(,"finalizers":["a"])");
+  CHECK(rig.update(held, paint("satin", deleting)).at("allowed") == true);
+  CHECK(code(rig.update(held, paint("satin", deleting + R"(,"annotations":{"a":"b"})"))) == 403);
+  CHECK(rig.update(paint("satin"), paint("satin", R"("finalizers":["a"])")).at("allowed") == true);
+  CHECK(rig.update(paint("satin"), paint("matt")).at("allowed") == true);
+
+  CHECK(code(rig.create(paint("satin"))) == 400);
+  CHECK(code(rig.update(paint("matt"), paint("satin"))) == 400);
+  CHECK(code(rig.update(paint("satin"), paint("eggshell"))) == 400);
+}
+
+TEST_CASE("a mutating hook writes its zeros, and never over what it could not read", "[webhook]") {
+  HookRig rig;
+  rig.hooks.mutate<Paint>("/hook", [](Admission<Paint>& admission) {
+    admission.object.metadata.labels["seen"] = "yes";
+    admission.object.spec = {.finish = Finish::matt, .coats = 0};
+    return AdmissionVerdict::allow();
+  });
+  CHECK(patch_in(rig.create(
+            R"({"metadata":{"labels":{"seen":"yes"}},"spec":{"finish":"matt","coats":2}})")) ==
+        json(R"([{"op":"replace","path":"/spec/coats","value":0}])"));
+  const std::string satin = R"({"metadata":{"name":"a"},"spec":{"finish":"satin"}})";
+  CHECK(patch_in(rig.update(satin, satin)) ==
+        json(R"([{"op":"add","path":"/metadata/labels","value":{"seen":"yes"}}])"));
 }
 
 TEST_CASE("what is not a review is refused, and all of it is counted", "[webhook]") {
