@@ -11,8 +11,14 @@ export TSAN_OPTIONS=halt_on_error=1:second_deadlock_stack=1
 
 for sanitizer; do
   case $sanitizer in
-  address) cxx_flags='-fsanitize=address,undefined -fno-sanitize-recover=all' ;;
-  thread) cxx_flags=-fsanitize=thread ;;
+  address)
+    cxx_flags='-fsanitize=address,undefined -fno-sanitize-recover=all'
+    suites=(model pki net actors loops)
+    ;;
+  thread)
+    cxx_flags=-fsanitize=thread
+    suites=(net actors)
+    ;;
   *) die "there is no sanitizer '$sanitizer'; choose address or thread" ;;
   esac
   # Asio reuses coroutine frames, which would hide a use after free.
@@ -21,6 +27,6 @@ for sanitizer; do
   note "building and testing under the $sanitizer sanitizer"
   configure "build-$sanitizer" -DCMAKE_BUILD_TYPE=None "-DCMAKE_CXX_FLAGS=$cxx_flags" \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16
-  compile "build-$sanitizer" test_net test_actors
-  run_ctest "build-$sanitizer" -R '^(net|actors)$'
+  compile "build-$sanitizer" "${suites[@]/#/test_}"
+  run_ctest "build-$sanitizer" -R "^($(IFS='|' && echo "${suites[*]}"))$"
 done
