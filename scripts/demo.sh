@@ -35,6 +35,8 @@ ready_or_gone() {
   ! cluster_alive "$DEMO_DIR" keelson || curl -fs --noproxy '*' "http://$DEMO_HTTP/readyz"
 }
 
+has_streamed_a_list() { [[ $(kubectl get --raw /metrics) == *apiserver_watch_list_duration_seconds_count* ]]; }
+
 finish() {
   local status=$?
   if ((status != 0)) && [[ -s $DEMO_DIR/keelson.log ]]; then
@@ -83,7 +85,7 @@ trap finish EXIT
 trap 'exit 130' INT TERM
 
 note "starting etcd and kube-apiserver on loopback"
-cluster_up "$DEMO_DIR"
+cluster_up "$DEMO_DIR" --feature-gates=WatchList=true
 run_steps prepare
 
 if ((${#loops[@]})); then
@@ -97,5 +99,6 @@ if ((${#loops[@]})); then
     --set "http.listen=$DEMO_HTTP"
   await "keelson to become ready" ready_or_gone
   cluster_alive "$DEMO_DIR" keelson || die "keelson stopped"
+  await "keelson's caches to be filled by streaming lists" has_streamed_a_list
 fi
 run_steps show

@@ -1,6 +1,7 @@
 #include "bench/cluster/driver.hpp"
 
 #include <fmt/format.h>
+#include <keelson/http.hpp>
 #include <keelson/text.hpp>
 
 #include <random>
@@ -53,6 +54,23 @@ Task<Result<void>> remove_with_retries(Client client, Kind kind, ListOptions whi
   }
 }
 
+/// Whether the server refuses to stream a list of no Pods.
+Task<Result<bool>> refuses_streaming(Executor executor, ClusterConfig cluster) {
+  const auto transport = Transport::create(executor, cluster);
+  if (!transport) co_return transport.error();
+  HttpRequest request{.target = "/api/v1/namespaces/" + escape_url(cluster.default_namespace) +
+                                "/pods?watch=1&sendInitialEvents=true&allowWatchBookmarks=true"
+                                "&resourceVersionMatch=NotOlderThan&timeoutSeconds=2"
+                                "&fieldSelector=metadata.name%3Dkeelson-bench"};
+  const auto stream = co_await (*transport)->open(std::move(request));
+  if (!stream) co_return stream.error();
+  if (!(*stream)->head().ok()) co_return (*stream)->head().status != 403;
+  // Over an old etcd, the refusal is the stream's first event.
+  const auto first = co_await (*stream)->read();
+  if (!first) co_return first.error();
+  co_return first->find(R"("type":"ERROR")") != std::string_view::npos;
+}
+
 }  // namespace
 
 Driver::Driver(const ClusterConfig& cluster)
@@ -62,6 +80,11 @@ Driver::Driver(const ClusterConfig& cluster)
                                        .log = Logger{LogFormat::text, LogLevel::error}}))),
       name_("keelson-bench-" + Dice{std::random_device{}()}.letters(6)) {
   call(client_.resolve(Kind{"v1", "Pod"}));
+  if (call(refuses_streaming(runner_.executor(), cluster))) {
+    note(
+        "this cluster refuses streaming lists, so caches are filled by pages; they need the "
+        "WatchList feature gate and etcd 3.5.13");
+  }
 }
 
 Driver::~Driver() {

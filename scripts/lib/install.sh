@@ -83,21 +83,74 @@ install_envtest() {
 
 holds_control_plane() { [[ -x $1/etcd && -x $1/kube-apiserver && -x $1/kubectl ]]; }
 
+# is_old_etcd PROGRAM: whether it is before 3.5.13, over which kube-apiserver refuses streaming lists.
+is_old_etcd() {
+  [[ $("$1" --version 2>/dev/null) =~ Version:\ ([0-9]+)\.([0-9]+)\.([0-9]+) ]] &&
+    ((BASH_REMATCH[1] * 1000000 + BASH_REMATCH[2] * 1000 + BASH_REMATCH[3] < 3005013))
+}
+
+is_recent_etcd() { "$1" --version >/dev/null 2>&1 && ! is_old_etcd "$1"; }
+
+# fetch_debian_13_etcd FOLDER: leaves FOLDER/etcd, from a mirror that apt is set up with and under
+# Debian's signature. The system's sources and package lists stay as they are.
+fetch_debian_13_etcd() (
+  local mirror
+  mkdir -p "$1"/{lists/partial,cache/archives/partial,parts} && cd "$1" || exit
+  local apt=(apt-get -o "Dir::Etc::sourcelist=$PWD/sources.list" -o "Dir::Etc::sourceparts=$PWD/parts"
+    -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD/cache" -o Acquire::Languages=none
+    -o "APT::Sandbox::User=$(id -un)")
+  # shellcheck disable=SC2016 # apt fills in $(REPO_URI).
+  for mirror in $(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+    'Release: bookworm' 'Component: main' | uniq); do
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >sources.list
+    quietly "${apt[@]}" update && quietly "${apt[@]}" download etcd-server &&
+      dpkg-deb -x etcd-server_*.deb unpacked && mv unpacked/usr/bin/etcd etcd && exit
+  done
+  exit 1
+)
+
+# install_etcd FOLDER: puts etcd 3.5.13 or later there, in place of any other.
+install_etcd() {
+  local draft=$KEELSON_CACHE/etcd.draft
+  rm -rf "$draft"
+  if is_debian_12; then
+    note "fetching etcd from Debian 13's etcd-server package"
+    fetch_debian_13_etcd "$draft" || note "Debian 13 did not supply etcd"
+  fi
+  is_recent_etcd "$draft/etcd" || install_envtest "$draft"
+  is_recent_etcd "$draft/etcd" || die "the archive's etcd is older than 3.5.13, or does not run"
+  mkdir -p "$1"
+  mv -f "$draft/etcd" "$1/etcd"
+  rm -rf "$draft"
+}
+
 # Puts etcd, kube-apiserver and kubectl on PATH, taking them from where the test kit would.
 need_control_plane() {
-  local cached=$KEELSON_CACHE/control-plane
+  local cached=$KEELSON_CACHE/control-plane own_etcd=$KEELSON_CACHE/etcd/bin
   if [[ -n ${KUBEBUILDER_ASSETS:-} ]] && holds_control_plane "$KUBEBUILDER_ASSETS"; then
     KUBEBUILDER_ASSETS=$(realpath "$KUBEBUILDER_ASSETS")
     PATH=$KUBEBUILDER_ASSETS:$PATH
-    return
+  elif ! { have etcd && have kube-apiserver && have kubectl; }; then
+    if ! holds_control_plane "$cached/bin" && conda_program >/dev/null; then
+      conda_create "$cached" kubernetes-server=1.34 kubernetes-client=1.34 etcd ||
+        note "conda-forge did not supply the control plane"
+    fi
+    holds_control_plane "$cached/bin" || install_envtest "$cached/bin"
+    PATH=$cached/bin:$PATH
   fi
-  if have etcd && have kube-apiserver && have kubectl; then return; fi
-  if ! holds_control_plane "$cached/bin" && conda_program >/dev/null; then
-    conda_create "$cached" kubernetes-server=1.34 kubernetes-client=1.34 etcd ||
-      note "conda-forge did not supply the control plane"
+
+  local etcd
+  etcd=$(command -v etcd)
+  is_old_etcd "$etcd" || return 0
+  # One that is in the cache is ours to replace. Any other is only passed over.
+  if [[ $etcd == "$cached/bin/etcd" ]]; then own_etcd=$cached/bin; fi
+  if ! is_recent_etcd "$own_etcd/etcd"; then
+    note "$etcd is older than 3.5.13, which streaming lists need"
+    install_etcd "$own_etcd"
   fi
-  holds_control_plane "$cached/bin" || install_envtest "$cached/bin"
-  PATH=$cached/bin:$PATH
+  PATH=$own_etcd:$PATH
+  # Or the test kit would keep to the etcd in it.
+  unset KUBEBUILDER_ASSETS
 }
 
 # Only the one program is taken from the package, which would otherwise start a Prometheus server.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
 #include <atomic>
 #include <sstream>
 #include <stdexcept>
@@ -26,18 +27,36 @@ std::string environment_variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// Over such an etcd, kube-apiserver refuses streaming lists.
+bool is_old_etcd(const std::string& etcd) {
+  std::istringstream says{run_command({.args = {etcd, "--version"}}).out};
+  std::string label;
+  std::array<int, 3> version{};
+  char dot = 0;
+  says >> label >> label >> version[0] >> dot >> version[1] >> dot >> version[2];
+  return !says.fail() && version < std::array{3, 5, 13};
+}
+
 ControlPlanePrograms find_control_plane() {
   std::string cache = environment_variable("KEELSON_CACHE");
   if (cache.empty()) cache = environment_variable("HOME") + "/.cache/keelson";
   const std::string cached = cache + "/control-plane/bin";
-
+  const std::string assets = environment_variable("KUBEBUILDER_ASSETS");
   // No folder stands for PATH.
-  for (const auto& folder : {environment_variable("KUBEBUILDER_ASSETS"), std::string{}, cached}) {
-    const auto find = [&](const char* name) {
-      return find_program(std::filesystem::path{folder} / name).value_or("").string();
-    };
-    ControlPlanePrograms found{find("etcd"), find("kube-apiserver"), find("kubectl")};
-    if (!found.etcd.empty() && !found.api_server.empty() && !found.kubectl.empty()) return found;
+  const auto find = [](const std::string& folder, const char* name) {
+    return find_program(std::filesystem::path{folder} / name).value_or("").string();
+  };
+
+  for (const auto& folder : {assets, std::string{}, cached}) {
+    ControlPlanePrograms found{find(folder, "etcd"), find(folder, "kube-apiserver"),
+                               find(folder, "kubectl")};
+    if (found.etcd.empty() || found.api_server.empty() || found.kubectl.empty()) continue;
+    if ((!assets.empty() && folder == assets) || !is_old_etcd(found.etcd)) return found;
+    for (const auto& other : {cache + "/etcd/bin", cached, std::string{}}) {
+      const std::string etcd = find(other, "etcd");
+      if (!etcd.empty() && !is_old_etcd(etcd)) return {etcd, found.api_server, found.kubectl};
+    }
+    return found;
   }
   throw std::runtime_error{fmt::format(
       "etcd, kube-apiserver and kubectl are not in KUBEBUILDER_ASSETS, on PATH or in {}; "

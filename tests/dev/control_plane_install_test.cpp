@@ -33,10 +33,21 @@ class BareMachine {
             run_command({.args = {"sha512sum"}, .input = archive_}).out.substr(0, 128)}};
   }
 
-  void add_control_plane(const fs::path& folder) const {
-    for (const char* program : {"etcd", "kube-apiserver", "kubectl"}) {
+  void add_control_plane(const fs::path& folder, const std::string& etcd = "3.6.4") const {
+    dir.write_program(folder / "etcd", "#!/bin/sh\necho 'etcd Version: " + etcd + "'\n");
+    for (const char* program : {"kube-apiserver", "kubectl"}) {
       dir.write_program(folder / program, "#!/bin/sh\n");
     }
+  }
+
+  /// What a verb's etcd says of itself, and then its KUBEBUILDER_ASSETS.
+  [[nodiscard]] std::string etcd_in_use() const {
+    return run_command({.args = {"bash", "-c",
+                                 "source scripts/lib/all.sh; need_control_plane; etcd --version; "
+                                 "printf %s \"${KUBEBUILDER_ASSETS:-}\""},
+                        .env = env,
+                        .directory = source_root()})
+        .out;
   }
 
   [[nodiscard]] Exit install() const {
@@ -96,6 +107,28 @@ TEST_CASE("a conda that fails is followed by the archive", "[dev]") {
   const Exit exit = machine.install();
   CHECK(contains(exit.err, "-c conda-forge kubernetes-server=1.34"));
   CHECK(exit.out == machine.line_for("cache/control-plane/bin"));
+}
+
+TEST_CASE("an etcd that is too old for streaming lists gives way, wherever it is", "[dev]") {
+  const std::string folder = GENERATE("assets", "path", "cache/control-plane/bin");
+  const std::string old = GENERATE("3.4.16", "3.5.12");
+  CAPTURE(folder, old);
+  BareMachine machine;
+  machine.add_control_plane(folder, old);
+  if (folder == "assets") machine.env["KUBEBUILDER_ASSETS"] = machine.dir / folder;
+  CHECK(machine.etcd_in_use() == "etcd Version: 3.6.4\n");
+  CHECK(machine.etcd_in_use() == "etcd Version: 3.6.4\n");
+  CHECK(machine.downloads == 1);
+  // Only what is in the cache is ours to replace.
+  CHECK(contains(run_command({.args = {machine.dir / folder / "etcd"}}).out, old) !=
+        folder.starts_with("cache"));
+}
+
+TEST_CASE("etcd 3.5.13 is kept", "[dev]") {
+  BareMachine machine;
+  machine.add_control_plane("path", "3.5.13");
+  CHECK(machine.etcd_in_use() == "etcd Version: 3.5.13\n");
+  CHECK(machine.downloads == 0);
 }
 
 TEST_CASE("KUBEBUILDER_ASSETS comes before PATH, and both before any download", "[dev]") {

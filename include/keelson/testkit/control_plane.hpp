@@ -34,6 +34,8 @@ struct AuditEntry {
 ///
 /// etcd, kube-apiserver and kubectl come from the first place that has all three:
 /// KUBEBUILDER_ASSETS, PATH, and control-plane/bin under KEELSON_CACHE (~/.cache/keelson).
+/// Streaming lists need etcd 3.5.13, so an older one gives way to a newer in that cache or on PATH,
+/// unless KUBEBUILDER_ASSETS chose it.
 class ControlPlane {
  public:
   /// Returns once the server is ready.
