@@ -30,7 +30,7 @@ keelson_fuzz_sources(basics model base/result base/text base/time base/url base/
 keelson_fuzz_sources(json model json/* entry/*)
 keelson_fuzz_sources(yaml model yaml/* status/rules_file)
 keelson_fuzz_sources(values model object/quantity object/selector patch/patch patch/carry)
-keelson_fuzz_sources(http net http/address http/message http/parser http/tls
+keelson_fuzz_sources(http net http/address http/message http/parser http/tls* http/url_spelling
                      server/server_message server/server_request_reader)
 keelson_fuzz_sources(credentials net credentials/* client/status telemetry/*)
 keelson_fuzz_sources(ports actors webhook/review admin/*)

@@ -1,16 +1,13 @@
 #include "net/credentials/credentials.hpp"
 #include <keelson/clock.hpp>
+#include <keelson/sync.hpp>
 #include <keelson/text.hpp>
-#include "net/credentials/subprocess.hpp"
+#include "net/credentials/oidc.hpp"
 #include "net/http/address.hpp"
 #include "net/http/message.hpp"
 
 namespace keelson::wire {
 namespace {
-
-/// Long enough for a person to sign in through a browser.
-constexpr Duration plugin_time_limit = std::chrono::minutes{2};
-constexpr Duration plugin_poll_interval = std::chrono::milliseconds{10};
 
 Result<std::string> clean_token(std::string_view text) {
   text = trim(text);
@@ -26,12 +23,10 @@ Result<void> keep_what_applies(ClusterConfig& config) {
   if (!server) return server.error();
   if (!server->tls) {
     config.token = config.client_certificate = config.client_key = {};
-    config.username = config.password = {};
+    if (!config.password_over_http) config.username = config.password = {};
   }
-  if (!server->tls || !config.token.empty() || !config.client_certificate.empty() ||
-      !config.username.empty()) {
-    config.exec.reset();
-  }
+  if (!server->tls || has_fixed_credentials(config)) config.exec.reset();
+  if (!server->tls || !config.token.empty() || !config.username.empty()) config.oidc.reset();
   // Loading the system's roots is slow, and plain HTTP needs them only to reach a proxy.
   if (!server->tls && config.proxy_url.empty()) {
     config.certificate_authority = {};
@@ -50,16 +45,21 @@ Result<void> check_credentials(const ClusterConfig& config) {
   if (config.client_certificate.empty() != config.client_key.empty()) {
     return refuse("a client certificate and its key must be set together");
   }
-  if (!config.token.empty() && !(config.username.empty() && config.password.empty())) {
+  if ((!config.token.empty() && !config.username.empty()) ||
+      (!config.token.data.empty() && !config.password.empty())) {
     return refuse("a token and a username or password cannot both be set");
   }
+  if (config.exec && config.oidc) return refuse("exec and auth-provider cannot both be set");
   return config.exec ? check_plugin(*config.exec) : Result<void>{};
 }
 
-struct Credentials::Run {
-  std::unique_ptr<Subprocess> process;
-  TimePoint limit;
-  std::optional<Result<void>> outcome;
+bool has_fixed_credentials(const ClusterConfig& config) {
+  return !config.token.empty() || !config.client_certificate.empty() || !config.username.empty();
+}
+
+struct Credentials::Renewal {
+  Gate done;
+  Result<void> outcome;
 };
 
 Result<std::unique_ptr<Credentials>> Credentials::create(ClusterConfig config, Logger log) {
@@ -67,14 +67,16 @@ Result<std::unique_ptr<Credentials>> Credentials::create(ClusterConfig config, L
   if (auto kept = keep_what_applies(config); !kept) return kept.error();
   auto made = std::make_unique<Credentials>(std::move(config), std::move(log));
 
-  auto given = clean_token(made->config_.token.data);
+  const auto& login = made->config_.oidc;
+  if (login) made->renew_at_ = renewal_time(login->id_token);
+  auto given = clean_token(login ? login->id_token : made->config_.token.data);
   if (!given) return given.error();
   made->token_ = std::move(*given);
   if (auto read = made->read_token(); !read && made->token_.empty()) return read.error();
   if (auto read = made->read_tls(); !read) return read.error();
   made->publish();
   made->reread_at_ = std::chrono::steady_clock::now() + reread_interval;
-  made->plugin_due_ = made->config_.exec.has_value();
+  made->renewal_due_ = made->config_.exec.has_value();
   return made;
 }
 
@@ -137,85 +139,78 @@ std::shared_ptr<const Identity> Credentials::at(TimePoint now) {
     }
     publish();
   }
-  if (plugin_expiry_ && real_clock()->wall_time() >= *plugin_expiry_) plugin_due_ = true;
-  return plugin_due_ ? nullptr : identity_;
+  if (renew_at_ && real_clock()->wall_time() >= *renew_at_) renewal_due_ = true;
+  return renewal_due_ ? nullptr : identity_;
 }
 
 void Credentials::doubt(const std::shared_ptr<const Identity>& used, Doubt doubt) {
   const std::scoped_lock lock{mutex_};
   if (used != identity_) return;
   reread_at_ = TimePoint::min();
-  if (doubt == Doubt::all && config_.exec) plugin_due_ = true;
+  if (doubt == Doubt::all && config_.exec) renewal_due_ = true;
 }
 
-/// Starts the plugin or looks in on it, without blocking, and takes up its answer once it ends.
-void Credentials::advance(Run& run) {
-  if (run.outcome || !config_.exec) return;
-  const ExecPlugin& plugin = *config_.exec;
-  const auto end = [&](Result<void> outcome) {
-    if (!outcome) {
-      outcome = Error{Errc::unauthorized, outcome.error().text()}.during("credential plugin " +
-                                                                         plugin.command);
-    }
-    run.outcome = std::move(outcome);
-    run.process.reset();
-    run_.reset();
-  };
+Result<void> Credentials::adopt(Result<IssuedCredential> issued) {
+  if (!issued) return issued.error();
+  auto token = clean_token(issued->token);
+  if (!token) return token.error();
+  if (config_.oidc) {
+    config_.oidc->id_token = *token;
+    config_.oidc->refresh_token = std::move(issued->refresh_token);
+  } else if (auto used =
+                 use_tls({.authority = material_.authority,
+                          .certificate = {std::move(issued->certificate), "clientCertificateData"},
+                          .key = {std::move(issued->key), "clientKeyData"}});
+             !used) {
+    return used;
+  }
+  token_ = std::move(*token);
+  renew_at_ = issued->expiry;
+  renewal_due_ = false;
+  publish();
+  return {};
+}
 
-  const TimePoint now = std::chrono::steady_clock::now();
-  if (!run.process) {
-    auto environment = plugin.env;
-    environment["KUBERNETES_EXEC_INFO"] = exec_info(plugin, config_, material_.authority.text);
-    auto started = Subprocess::start(plugin.command, plugin.args, environment);
-    if (started.is(Errc::not_found) && !plugin.install_hint.empty()) {
-      return end(Error{Errc::failed, started.error().message + ". " + plugin.install_hint});
+void Credentials::start_renewal() {
+  const auto renewal = std::make_shared<Renewal>();
+  const auto& plugin = config_.exec;
+  const std::string info = plugin ? exec_info(*plugin, config_, material_.authority.text) : "";
+  // The thread reads only what nothing else changes. The last one no longer needs the mutex.
+  renewing_ = std::jthread{[this, renewal, info, &plugin](const std::stop_token& stop) {
+    auto issued =
+        plugin ? run_plugin(*plugin, info, stop) : renew_login(config_.oidc.value(), log_, stop);
+    {
+      const std::scoped_lock lock{mutex_};
+      if (const auto adopted = adopt(std::move(issued)); !adopted) {
+        renewal->outcome = Error{Errc::unauthorized, adopted.error().text()}.during(
+            plugin ? "credential plugin " + plugin->command : "renewing the OIDC id-token");
+      }
+      renewal_.reset();
     }
-    if (!started) return end(started.error());
-    run.process = std::move(*started);
-    run.limit = now + plugin_time_limit;
-  }
-  const auto output = run.process->poll();
-  if (!output) {
-    if (now < run.limit) return;
-    return end(Error{Errc::failed, "gave no answer in " + format_duration(plugin_time_limit)});
-  }
-  if (!*output) return end(output->error());
-  auto answer = parse_exec_credential(**output, plugin.api_version);
-  if (!answer) return end(answer.error());
-  auto token = clean_token(answer->token);
-  if (!token) return end(token.error());
-  auto used = use_tls({.authority = material_.authority,
-                       .certificate = {std::move(answer->certificate), "clientCertificateData"},
-                       .key = {std::move(answer->key), "clientKeyData"}});
-  if (used) {
-    token_ = std::move(*token);
-    plugin_expiry_ = answer->expiry;
-    plugin_due_ = false;
-    publish();
-  }
-  end(std::move(used));
+    renewal->done.open();
+  }};
+  renewal_ = renewal;
 }
 
 Task<Result<std::shared_ptr<const Identity>>> Credentials::obtain(Duration timeout) {
-  const TimePoint started = std::chrono::steady_clock::now();
-  if (auto ready = at(started)) co_return ready;
+  if (auto ready = at(std::chrono::steady_clock::now())) co_return ready;
   if (co_await is_cancelled()) co_return cancelled_error();
-  std::shared_ptr<Run> run;
-  for (;;) {
-    {
-      const std::scoped_lock lock{mutex_};
-      if (!run && !plugin_due_) co_return identity_;
-      if (!run && !run_) run_ = std::make_shared<Run>();
-      if (!run) run = run_;
-      advance(*run);
-      if (run->outcome && !*run->outcome) co_return run->outcome->error();
-      if (run->outcome) co_return identity_;
-    }
-    if (std::chrono::steady_clock::now() - started >= timeout) {
-      co_return Error{Errc::timed_out, "timed out"}.during("waiting for the credential plugin");
-    }
-    if (auto slept = co_await sleep_for(plugin_poll_interval); !slept) co_return slept.error();
+  std::shared_ptr<Renewal> renewal;
+  {
+    const std::scoped_lock lock{mutex_};
+    if (!renewal_due_) co_return identity_;
+    if (!renewal_) start_renewal();
+    renewal = renewal_;
   }
+  const auto waited = co_await renewal->done.wait_for(timeout);
+  if (waited.is(Errc::timed_out)) {
+    co_return waited.error().during(config_.exec ? "waiting for the credential plugin"
+                                                 : "waiting for the OIDC issuer");
+  }
+  if (!waited) co_return waited.error();
+  if (!renewal->outcome) co_return renewal->outcome.error();
+  const std::scoped_lock lock{mutex_};
+  co_return identity_;
 }
 
 }  // namespace keelson::wire

@@ -1,38 +1,24 @@
 #pragma once
-#include <keelson/result.hpp>
-
-#include <sys/types.h>
+#include <keelson/time.hpp>
 
 #include <map>
-#include <memory>
-#include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 namespace keelson::wire {
 
-/// A program whose output is collected without blocking. It has no input, and shares our stderr.
-class Subprocess {
- public:
-  /// Looks a bare `command` up in PATH, and uses no shell. `environment` is laid over our own.
-  /// Errors: `not_found`, `failed`.
-  [[nodiscard]] static Result<std::unique_ptr<Subprocess>> start(
-      const std::string& command, const std::vector<std::string>& arguments,
-      const std::map<std::string, std::string>& environment);
-
-  Subprocess(pid_t process, int pipe) : process_(process), pipe_(pipe) {}
-  Subprocess(const Subprocess&) = delete;
-  Subprocess& operator=(const Subprocess&) = delete;
-  /// Kills the program if it is still running.
-  ~Subprocess();
-
-  /// Nothing while it runs; then, once, its output, or an error if it failed or wrote too much.
-  [[nodiscard]] std::optional<Result<std::string>> poll();
-
- private:
-  pid_t process_;  // 0 once reaped.
-  int pipe_;
-  std::string output_;
+struct Subprocess {
+  std::string command;  ///< Looked up in PATH if it is bare. No shell is involved.
+  std::vector<std::string> arguments;
+  std::map<std::string, std::string> environment;  ///< Laid over our own.
+  bool has_terminal = false;  ///< Whether it reads our standard input, or else nothing.
+  Duration limit{};
 };
+
+/// Runs the program, which shares our stderr, and gives its output. This blocks until it ends, and
+/// kills it at its limit or at `stop`. Errors: `not_found`, `failed`, `cancelled`.
+[[nodiscard]] Result<std::string> run_subprocess(const Subprocess& program,
+                                                 const std::stop_token& stop);
 
 }  // namespace keelson::wire

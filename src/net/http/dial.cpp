@@ -91,6 +91,7 @@ Task<Result<void>> greet(Connection* connection, const Route* route, TlsContext 
       auto secured = co_await connection->connect_tls(tls, proxy->address.host);
       if (!secured) co_return secured;
     }
+    if (route->is_forwarded()) co_return Result<void>{};
     auto opened = co_await open_tunnel(connection, *proxy, route->server.address);
     if (!opened) co_return opened;
   }

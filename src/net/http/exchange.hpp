@@ -20,6 +20,7 @@ class Exchange final : public HttpStream {
       : pool_(std::move(pool)), deadline_(std::move(watchdog), timeout) {}
 
   [[nodiscard]] const Deadline& deadline() const { return deadline_; }
+  void restart_deadline(Duration timeout) { deadline_.restart(timeout); }
 
   /// Writes the request and reads the response's head. It may be called again.
   [[nodiscard]] Task<Result<void>> start(std::unique_ptr<Connection> connection, TlsContext tls,

@@ -96,6 +96,7 @@ Result<wire::RequestBytes> wire::format_request(const HttpRequest& request,
   offer("Host", defaults.host);
   offer("User-Agent", defaults.user_agent);
   offer("Authorization", authorization);
+  offer("Proxy-Authorization", defaults.proxy_authorization);
   if (defaults.gzip && request.method == Method::get) offer("Accept-Encoding", "gzip");
   out += defaults.impersonation;
   if (auto added = append_headers(out, request.headers); !added) return added.error();

@@ -25,6 +25,7 @@ struct RequestDefaults {
   std::string user_agent;
   std::string impersonation;  ///< Whole lines.
   bool gzip = true;
+  std::string proxy_authorization;  ///< For a proxy that is sent the request itself.
 };
 
 /// A request's bytes. A small body is copied in with the head, so that one write sends it all.

@@ -1,11 +1,13 @@
 #include "net/http/tls.hpp"
 #include <keelson/text.hpp>
+#include "net/http/tls_verify.hpp"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include <sstream>
 #include <vector>
 
 namespace keelson::wire {
@@ -38,35 +40,59 @@ Error bad_pem(const Pem& pem, std::string why) {
   return Error{Errc::bad_input, std::move(why)}.during(pem.source);
 }
 
-OwnedBio open_pem(const Pem& pem) {
-  return {BIO_new_mem_buf(pem.text.data(), static_cast<int>(pem.text.size())), BIO_free};
+/// The text cut before each BEGIN line, and without the blank lines that OpenSSL trips on.
+std::vector<std::string> pem_blocks(const Pem& pem) {
+  std::vector<std::string> blocks(1);
+  std::istringstream lines{pem.text};
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("-----BEGIN ")) blocks.emplace_back();
+    if (!trim(line).empty()) blocks.back().append(line).append("\n");
+  }
+  return blocks;
+}
+
+OwnedBio open_pem(const std::string& text) {
+  return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free};
 }
 
 /// Without this, OpenSSL would ask on the terminal.
 int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*user*/) { return -1; }
 
-Result<std::vector<OwnedCertificate>> parse_chain(const Pem& pem) {
-  ERR_clear_error();
-  const OwnedBio input = open_pem(pem);
+/// A client passes over a damaged certificate among good ones, as kubectl does.
+enum class Damaged : std::uint8_t { skip, refuse };
+
+Result<std::vector<OwnedCertificate>> parse_chain(const Pem& pem, Damaged damaged) {
   std::vector<OwnedCertificate> chain;
-  while (X509* next = PEM_read_bio_X509(input.get(), nullptr, no_passphrase, nullptr)) {
-    chain.emplace_back(next, X509_free);
-    // Decodes its extensions now, before threads share it. OpenSSL would do so at first use, under
-    // atomics of its own that a thread sanitizer cannot see.
-    ERR_set_mark();
-    X509_check_purpose(next, -1, 0);
-    ERR_pop_to_mark();
+  std::string why = "holds no PEM certificate";
+  for (const std::string& block : pem_blocks(pem)) {
+    ERR_clear_error();
+    const OwnedBio input = open_pem(block);
+    while (X509* next = PEM_read_bio_X509(input.get(), nullptr, no_passphrase, nullptr)) {
+      chain.emplace_back(next, X509_free);
+      // Decodes its extensions now, before threads share it. OpenSSL would do so at first use,
+      // under atomics of its own that a thread sanitizer cannot see.
+      X509_check_purpose(next, -1, 0);
+    }
+    if (ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE) continue;
+    why = "certificate " + std::to_string(chain.size() + 1) + " is damaged";
+    if (damaged == Damaged::refuse) return bad_pem(pem, why);
   }
-  if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) {
-    return bad_pem(pem, "certificate " + std::to_string(chain.size() + 1) + " is damaged");
-  }
-  if (chain.empty()) return bad_pem(pem, "holds no PEM certificate");
+  if (chain.empty()) return bad_pem(pem, why);
   ERR_clear_error();
   return chain;
 }
 
-Result<void> trust(SSL_CTX* context, const Pem& authority) {
-  const auto roots = parse_chain(authority);
+OwnedKey parse_key(const Pem& pem) {
+  OwnedKey key{nullptr, EVP_PKEY_free};
+  for (const std::string& block : pem_blocks(pem)) {
+    if (key || block.find("PRIVATE KEY-----") == std::string::npos) continue;
+    key.reset(PEM_read_bio_PrivateKey(open_pem(block).get(), nullptr, no_passphrase, nullptr));
+  }
+  return key;
+}
+
+Result<void> trust(SSL_CTX* context, const Pem& authority, Damaged damaged) {
+  const auto roots = parse_chain(authority, damaged);
   if (!roots) return roots.error();
   X509_STORE* store = SSL_CTX_get_cert_store(context);
   for (const auto& root : *roots) {
@@ -77,14 +103,13 @@ Result<void> trust(SSL_CTX* context, const Pem& authority) {
   return {};
 }
 
-Result<void> present(SSL_CTX* context, const Pem& certificate, const Pem& key) {
+Result<void> present(SSL_CTX* context, const Pem& certificate, const Pem& key, Damaged damaged) {
   if (certificate.text.empty() && key.text.empty()) return {};
   if (key.text.empty()) return bad_pem(certificate, "has no key to go with it");
   if (certificate.text.empty()) return bad_pem(key, "has no certificate to go with it");
-  const auto chain = parse_chain(certificate);
+  const auto chain = parse_chain(certificate, damaged);
   if (!chain) return chain.error();
-  const OwnedKey secret{
-      PEM_read_bio_PrivateKey(open_pem(key).get(), nullptr, no_passphrase, nullptr), EVP_PKEY_free};
+  const OwnedKey secret = parse_key(key);
   if (!secret) return bad_pem(key, "holds no unencrypted PEM private key");
   if (X509_check_private_key(chain->front().get(), secret.get()) != 1) {
     return bad_pem(key, "does not match the " + certificate.source);
@@ -98,9 +123,12 @@ Result<void> present(SSL_CTX* context, const Pem& certificate, const Pem& key) {
   return {};
 }
 
-Result<TlsContext> make_context(const SSL_METHOD* method, const TlsMaterial& material,
-                                int verification) {
-  TlsContext context{SSL_CTX_new(method), SSL_CTX_free};
+enum class TlsSide : std::uint8_t { client, server };
+
+Result<TlsContext> make_context(TlsSide side, const TlsMaterial& material, int verification) {
+  const bool client = side == TlsSide::client;
+  const Damaged damaged = client ? Damaged::skip : Damaged::refuse;
+  TlsContext context{SSL_CTX_new(client ? TLS_client_method() : TLS_server_method()), SSL_CTX_free};
   if (!context) return Error{Errc::failed, take_tls_error()}.during("starting TLS");
   SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
@@ -110,10 +138,17 @@ Result<TlsContext> make_context(const SSL_METHOD* method, const TlsMaterial& mat
   SSL_CTX_set_read_ahead(context.get(), 1);
   SSL_CTX_set_default_read_buffer_len(context.get(), read_ahead_bytes);
   SSL_CTX_set_verify(context.get(), verification, nullptr);
-  if (!material.authority.text.empty()) {
-    if (auto trusted = trust(context.get(), material.authority); !trusted) return trusted.error();
+  if (client) {
+    verify_as_kubectl_does(context.get());
+  } else {
+    try_every_anchor(context.get());
   }
-  if (auto shown = present(context.get(), material.certificate, material.key); !shown) {
+  if (!material.authority.text.empty()) {
+    if (auto trusted = trust(context.get(), material.authority, damaged); !trusted) {
+      return trusted.error();
+    }
+  }
+  if (auto shown = present(context.get(), material.certificate, material.key, damaged); !shown) {
     return shown.error();
   }
   return context;
@@ -134,7 +169,7 @@ Result<TlsMaterial> read_tls_material(const Material& authority, const Material&
 
 Result<TlsContext> make_client_context(const TlsMaterial& material, bool verify) {
   auto context =
-      make_context(TLS_client_method(), material, verify ? SSL_VERIFY_PEER : SSL_VERIFY_NONE);
+      make_context(TlsSide::client, material, verify ? SSL_VERIFY_PEER : SSL_VERIFY_NONE);
   if (context && verify && material.authority.text.empty()) {
     SSL_CTX_set_default_verify_paths(context->get());
   }
@@ -145,7 +180,7 @@ Result<TlsContext> make_server_context(const TlsMaterial& material) {
   if (material.certificate.text.empty()) {
     return Error{Errc::bad_input, "a TLS server needs a certificate and its key"};
   }
-  return make_context(TLS_server_method(), material,
+  return make_context(TlsSide::server, material,
                       material.authority.text.empty()
                           ? SSL_VERIFY_NONE
                           : SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT);

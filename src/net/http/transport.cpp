@@ -3,6 +3,7 @@
 #include "net/http/dial.hpp"
 #include "net/http/exchange.hpp"
 #include "net/http/message.hpp"
+#include "net/http/url_spelling.hpp"
 
 #include <boost/asio/this_coro.hpp>
 
@@ -109,14 +110,26 @@ class PooledTransport final : public Transport,
     co_return std::unique_ptr<HttpStream>{std::move(exchange)};
   }
 
+  /// The time that a person takes over a plugin's prompt is not the request's.
+  Task<Result<std::shared_ptr<const Identity>>> identify(Exchange* exchange,
+                                                         Duration timeout) const {
+    Credentials& credentials = *to_->credentials;
+    const bool prompts =
+        !credentials.at(std::chrono::steady_clock::now()) && credentials.may_prompt();
+    if (prompts) exchange->restart_deadline(Duration::max());
+    auto identity = co_await credentials.obtain(exchange->deadline().remaining());
+    if (prompts) exchange->restart_deadline(timeout);
+    if (!identity) co_return exchange->deadline().explain(identity.error());
+    co_return identity;
+  }
+
   /// Gets as far as the response's head, trying once more if that brings other credentials.
   Task<Result<void>> begin(Exchange* exchange, const HttpRequest* request) const {
     Credentials& credentials = *to_->credentials;
-    const Deadline& deadline = exchange->deadline();
     std::shared_ptr<const Identity> identity = credentials.at(std::chrono::steady_clock::now());
     if (!identity) {
-      auto obtained = co_await credentials.obtain(deadline.remaining());
-      if (!obtained) co_return deadline.explain(obtained.error());
+      auto obtained = co_await identify(exchange, request->timeout);
+      if (!obtained) co_return obtained.error();
       identity = std::move(*obtained);
     }
 
@@ -126,8 +139,8 @@ class PooledTransport final : public Transport,
     // No connection may mean that the server's certificate comes from a CA we have yet to read.
     if (!refused && !outcome.is(Errc::unreachable)) co_return outcome;
     credentials.doubt(identity, refused ? Credentials::Doubt::all : Credentials::Doubt::files);
-    const auto renewed = co_await credentials.obtain(deadline.remaining());
-    if (!renewed) co_return deadline.explain(renewed.error());
+    const auto renewed = co_await identify(exchange, request->timeout);
+    if (!renewed) co_return renewed.error();
     if (**renewed == *identity) co_return outcome;
     exchange->abandon();
     co_return co_await attempt(exchange, request, renewed->get());
@@ -184,7 +197,9 @@ Result<std::shared_ptr<Transport>> Transport::create(const Executor& executor,
                                                      TransportOptions options) {
   const auto server = wire::parse_server_url(config.server);
   if (!server) return server.error();
-  auto proxy = choose_proxy(*server, config.proxy_url, wire::ProxyEnvironment::of_process());
+  auto environment = wire::ProxyEnvironment::of_process();
+  environment.https_proxy = wire::UrlSpelling::of(environment.https_proxy).text();
+  auto proxy = choose_proxy(*server, wire::UrlSpelling::of(config.proxy_url).text(), environment);
   if (!proxy) return proxy.error();
   auto impersonation = wire::impersonation_lines(config.impersonate);
   if (!impersonation) return impersonation.error();
@@ -211,6 +226,10 @@ Result<std::shared_ptr<Transport>> Transport::create(const Executor& executor,
       .credentials = std::move(*credentials),
       .counts =
           std::make_unique<wire::RequestCounts>(std::move(options.metrics), server->host_header)});
+  if (const wire::Route& route = destination->route; route.proxy && route.is_forwarded()) {
+    destination->defaults.path_prefix.insert(0, "http://" + server->host_header);
+    destination->defaults.proxy_authorization = wire::proxy_authorization(*route.proxy);
+  }
   return std::shared_ptr<Transport>{
       std::make_shared<wire::PooledTransport>(std::move(destination), options.max_connections)};
 }

@@ -19,8 +19,7 @@ Error proxy_refusal(std::string_view why) {
 Task<Result<void>> http_connect(Connection* connection, Proxy proxy, HostPort server) {
   std::string request = fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n", server.text());
   if (!proxy.username.empty()) {
-    request += fmt::format("Proxy-Authorization: Basic {}\r\n",
-                           encode_base64(proxy.username + ':' + proxy.password));
+    request += fmt::format("Proxy-Authorization: {}\r\n", proxy_authorization(proxy));
   }
   request += "\r\n";
   if (auto sent = co_await connection->write(request); !sent) co_return sent;
@@ -99,6 +98,11 @@ Task<Result<void>> socks_connect(Connection* connection, Proxy proxy, HostPort s
 }
 
 }  // namespace
+
+std::string proxy_authorization(const Proxy& proxy) {
+  if (proxy.username.empty()) return {};
+  return "Basic " + encode_base64(proxy.username + ':' + proxy.password);
+}
 
 Task<Result<void>> open_tunnel(Connection* connection, Proxy proxy, HostPort server) {
   const auto open = proxy.kind == Proxy::Kind::socks5 ? socks_connect : http_connect;

@@ -1,4 +1,5 @@
 #include "net/credentials/credentials.hpp"
+#include <keelson/testkit/process.hpp>
 #include <keelson/text.hpp>
 #include "net/transport/fixture.hpp"
 #include "net/transport/raw_socket.hpp"
@@ -211,6 +212,29 @@ TEST_CASE("a rotated client certificate replaces pooled connections", "[credenti
   issue("second");
   first_expired = true;
   CHECK(must(caller.get()).body == "second");
+}
+
+TEST_CASE("a server tries each of its clients' CAs that share a subject", "[credentials]") {
+  const Runner runner;
+  const TempDir dir;
+  const CertificateAuthority ca{"twin"};
+  const std::string old =
+      run_command({.args = {"openssl", "req", "-x509", "-noenc", "-newkey", "ec", "-pkeyopt",
+                            "ec_paramgen_curve:P-256", "-subj", "/CN=twin", "-keyout", dir / "key",
+                            "-addext", "subjectKeyIdentifier=none", "-addext",
+                            "authorityKeyIdentifier=none"}})
+          .out;
+  REQUIRE(contains(old, "BEGIN CERTIFICATE"));
+  const Site site{runner, echo,
+                  with_tls(ca.server(), {.client_authority = {.data = old + ca.certificate()}})};
+  const auto admits = [&](const KeyPair& pair) {
+    auto config = site.config(ca);
+    config.client_certificate.data = pair.certificate;
+    config.client_key.data = pair.key;
+    return Caller{runner, config}.get().has_value();
+  };
+  CHECK(admits(ca.client("ada")));
+  CHECK_FALSE(admits(CertificateAuthority{"twin"}.client("ada")));
 }
 
 TEST_CASE("impersonation becomes headers", "[credentials]") {

@@ -1,7 +1,11 @@
 #include <keelson/text.hpp>
 #include "net/transport/fixture.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
+#include <cstdlib>
 
 namespace keelson::transport_test {
 namespace {
@@ -37,6 +41,32 @@ struct PluginRig {
   CertificateAuthority ca;
   Site site{runner, check_token, with_tls(ca.server())};
   ClusterConfig config = site.config(ca);
+};
+
+/// Makes standard input a terminal for one test.
+class TerminalOnStdin {
+ public:
+  TerminalOnStdin() {
+    std::array<char, 64> name{};
+    REQUIRE(::unlockpt(keyboard_) == 0);
+    REQUIRE(::ptsname_r(keyboard_, name.data(), name.size()) == 0);
+    const int terminal = ::open(name.data(), O_RDWR | O_NOCTTY);  // NOLINT(*-vararg)
+    ::dup2(terminal, STDIN_FILENO);
+    ::close(terminal);
+  }
+  TerminalOnStdin(const TerminalOnStdin&) = delete;
+  ~TerminalOnStdin() {
+    ::dup2(former_, STDIN_FILENO);
+    ::close(former_);
+    ::close(keyboard_);
+  }
+  void type(std::string_view keys) const {
+    REQUIRE(::write(keyboard_, keys.data(), keys.size()) == std::ssize(keys));
+  }
+
+ private:
+  int former_ = ::dup(STDIN_FILENO);
+  int keyboard_ = ::posix_openpt(O_RDWR | O_NOCTTY);
 };
 
 }  // namespace
@@ -122,7 +152,9 @@ TEST_CASE("a plugin's failure is explained, and its secrets never reach a log", 
   };
   const std::vector<std::pair<std::string, std::string>> rows{
       {"echo hush; exit 3", "exited with status 3"},
-      {"echo hush", "not JSON"},
+      {"echo '[hush'", "neither JSON nor YAML"},
+      {"echo hush", "not an ExecCredential"},
+      {"kill -9 $$", "ended by signal 9"},
       {"exec yes hush", "larger than the limit of 1 MiB"},
       {R"(echo '{"kind":"hush"}')", "not an ExecCredential"},
       {printing("{}"), "neither a token nor a certificate"},
@@ -150,6 +182,32 @@ TEST_CASE("a missing plugin shows its install hint", "[exec]") {
   rig.config.exec->install_hint = "Install it.";
   CHECK(error_of(Caller{rig.runner, rig.config}.get()).text() ==
         "credential plugin keelson-absent-plugin: the program was not found. Install it.");
+}
+
+TEST_CASE("a plugin has answered once it ends, whatever it leaves running", "[exec]") {
+  // The loop holds the output open until the folder goes.
+  const PluginRig rig{"(while [ -f \"$PWD/answer\" ]; do sleep 0.05; done) & cat answer"};
+  rig.answer({{"token", "t"}, {"expirationTimestamp", "0001-01-01T00:00:00Z"}});
+  const Caller caller{rig.runner, rig.config};
+  must(caller.get());
+  must(caller.get());
+  CHECK(rig.runs() == 1);
+}
+
+TEST_CASE("a request's time limit does not run while a person is asked", "[exec]") {
+  const TerminalOnStdin terminal;
+  PluginRig rig{"read -r token; sed \"s/typed/$token/\" answer"};
+  rig.answer({{"token", "typed"}});
+  rig.config.exec->interactive_mode = InteractiveMode::if_available;
+  const Caller caller{rig.runner, rig.config};
+  const auto call = caller.start({.timeout = 1s});
+  // The second prompt follows a 401, whose connection is still open.
+  for (const char* keys : {"revoked\n", "good\n"}) {
+    REQUIRE(consistently([&] { return !call.done(); }, 1200ms));
+    terminal.type(keys);
+  }
+  must(call.join());
+  CHECK(rig.site.last_header("Authorization") == "Bearer good");
 }
 
 TEST_CASE("a slow plugin outlives impatient callers, but not the transport", "[exec]") {

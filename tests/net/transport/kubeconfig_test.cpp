@@ -1,4 +1,5 @@
 #include <keelson/text.hpp>
+#include "net/credentials/discover.hpp"
 #include "net/transport/fixture.hpp"
 
 #include <cstdlib>
@@ -99,6 +100,7 @@ users:
     CHECK(exec.env.at("A") == "b");
     CHECK(exec.install_hint == "Install it.");
     CHECK(exec.provide_cluster_info);
+    CHECK(exec.interactive_mode == InteractiveMode::if_available);
     CHECK(string_at(exec.cluster_extension, "/audience") == "a");
   }
 }
@@ -166,12 +168,76 @@ TEST_CASE("a Pod uses its service account, and an IPv6 host gets brackets", "[ku
   CHECK(must(ClusterConfig::in_cluster(dir.path())).default_namespace == "from-env");
 }
 
+TEST_CASE("in a Pod, a kubeconfig that names a server comes first", "[kubeconfig]") {
+  const TempDir dir;
+  const ScopedVariable home{"HOME", dir.path()};
+  const ScopedVariable host{"KUBERNETES_SERVICE_HOST", "pod.test"};
+  const ScopedVariable port{"KUBERNETES_SERVICE_PORT", "443"};
+  dir.write("token", "t");
+  dir.write("namespace", "own\n");
+  const auto found = [&](const ClusterChoice& choice = {}) {
+    const auto config = wire::discover_cluster(choice, dir.path());
+    return config ? config->server + ' ' + config->default_namespace : "refused";
+  };
+  CHECK(found() == "https://pod.test:443 own");
+  CHECK(found({.context = "main"}) == "refused");
+  dir.write(".kube/config",
+            "current-context: a\ncontexts: [{name: a, context: {namespace: team}}]");
+  CHECK(found() == "https://pod.test:443 team");
+  dir.write(".kube/config", kubeconfig_with("", "as: ada"));
+  CHECK(found() == "refused");
+  dir.write(".kube/config", kubeconfig_with("server: home"));
+  CHECK(found() == "home default");
+  CHECK(found({.pod_namespace = true}) == "home own");
+}
+
+TEST_CASE("a server with no scheme is plain unless something says it has TLS", "[kubeconfig]") {
+  const TempDir dir;
+  const auto server = [&](const std::string& cluster, const std::string& user = "") {
+    return must(ClusterConfig::discover({dir.write("config", kubeconfig_with(cluster, user))}))
+        .server;
+  };
+  CHECK(server("server: 'api.test:8001'") == "http://api.test:8001");
+  CHECK(server("server: 'localhost:8001'", "token: t") == "http://localhost:8001");
+  CHECK(server("server: 'api.test:6443'", "token: t") == "api.test:6443");
+  CHECK(server("server: 'api.test:443'") == "api.test:443");
+  CHECK(server("server: 'localhost:6443', insecure-skip-tls-verify: true") == "localhost:6443");
+}
+
+TEST_CASE("HTTP_PROXY applies to a kubeconfig's plain server", "[kubeconfig]") {
+  const TempDir dir;
+  const ScopedVariable proxy{"HTTP_PROXY", "proxy.test:3128"};
+  const ScopedVariable exempt{"NO_PROXY", "near.test"};
+  const auto proxy_for = [&](const std::string& server) {
+    return must(ClusterConfig::discover(
+                    {dir.write("config", kubeconfig_with("server: '" + server + "'"))}))
+        .proxy_url;
+  };
+  CHECK(proxy_for("http://far.test") == "proxy.test:3128");
+  for (const char* server : {"https://far.test", "http://near.test", "http://127.0.0.1:8001"}) {
+    CHECK(proxy_for(server).empty());
+  }
+}
+
+TEST_CASE("a plugin is not given standard input that is in use", "[kubeconfig]") {
+  const TempDir dir;
+  const auto with_mode = [&](const std::string& mode) {
+    const std::string user =
+        "exec: {command: c, apiVersion: client.authentication.k8s.io/v1, interactiveMode: " + mode +
+        "}";
+    return ClusterConfig::discover(
+        {.kubeconfig = dir.write("config", kubeconfig_with("server: s", user)),
+         .stdin_in_use = true});
+  };
+  CHECK(must(with_mode("IfAvailable")).exec.value().interactive_mode == InteractiveMode::never);
+  CHECK(contains(error_of(with_mode("Always")).text(), "standard input is in use"));
+}
+
 TEST_CASE("a bad kubeconfig is one line that names the cause and no secret", "[kubeconfig]") {
   const TempDir dir;
   const CertificateAuthority ca;
   dir.write("ca", ca.certificate());
-  dir.write("cut", ca.certificate() + ca.certificate().substr(0, 200));
-  dir.write("empty", "");
+  dir.write("cut", ca.certificate().substr(0, 200));
   dir.write("crt", ca.client("a").certificate);
   dir.write("key", ca.client("b").key);
   const auto cluster = [](const std::string& fields) {
@@ -191,13 +257,12 @@ TEST_CASE("a bad kubeconfig is one line that names the cause and no secret", "[k
       {"current-context: a\ncontexts: [{name: a, context: {cluster: c}}]",
        "no cluster named \"c\""},
       {kubeconfig_with(""), "cluster \"c\": no server is set"},
-      {kubeconfig_with("server: 'https://me:hush@s'"), "must not hold a user name"},
-      {cluster("proxy-url: 'http://me:hush hush@p'"), "proxy-url: not a URL"},
+      {kubeconfig_with("server: 'https://me:hush#@s'"), "server is not a URL"},
+      {cluster("proxy-url: 'http://me:hush%zz@p'"), "proxy-url: not a URL"},
       {cluster("insecure-skip-tls-verify: 'true'"), "must be true or false"},
       {cluster("certificate-authority: absent"), (dir / "absent").string()},
-      {cluster("certificate-authority: empty"), "the file is empty"},
       {cluster("certificate-authority: key"), "holds no PEM certificate"},
-      {cluster("certificate-authority: cut"), "certificate 2 is damaged"},
+      {cluster("certificate-authority: cut"), "certificate 1 is damaged"},
       {cluster("certificate-authority-data: aHVzaA=="), "holds no PEM certificate"},
       {cluster("certificate-authority: ca, certificate-authority-data: aGk="),
        "cannot both be set"},
@@ -211,10 +276,11 @@ TEST_CASE("a bad kubeconfig is one line that names the cause and no secret", "[k
       {user(R"(token: "hush\nhush")"), "line break"},
       {user("token: [hush]"), "token must be text"},
       {user("tokenFile: absent"), (dir / "absent").string()},
-      {user("auth-provider: {name: gcp}"), "auth-provider is not supported"},
+      {user("auth-provider: {name: gcp}"), "auth-provider.name must be oidc"},
+      {user(exec + "}, auth-provider: {name: oidc}"), "cannot both be set"},
       {user("as-groups: [a]"), "need a user"},
       {user("exec: {command: c}"), "apiVersion"},
-      {user(exec + "interactiveMode: Always}"), "exec.interactiveMode must be"},
+      {user(exec + "interactiveMode: Often}"), "exec.interactiveMode must be"},
       {user(exec + "args: [1]}"), "exec.args must hold only text"},
   };
   for (const auto& [text, complaint] : rows) {

@@ -53,6 +53,21 @@ TEST_CASE("TLS runs inside a proxy's tunnel, and the proxy resolves the name", "
   CHECK(site.last_header("Proxy-Authorization").empty());
 }
 
+TEST_CASE("a plain request goes to the proxy whole, with no tunnel", "[proxy]") {
+  const Runner runner;
+  const auto listener = RawSocket::listen();
+  const Caller caller{runner,
+                      {.server = "http://api.invalid:8001/k8s",
+                       .proxy_url = "http://me:p@ss@" + listener.url().substr(7)}};
+  const auto call = caller.start({.target = "/version", .timeout = patience});
+  const auto client = listener.accept();
+  const std::string head = client.read_until();
+  CHECK(head.starts_with("GET http://api.invalid:8001/k8s/version HTTP/1.1\r\n"));
+  CHECK(contains(head, "Proxy-Authorization: Basic " + encode_base64("me:p@ss")));
+  client.write("HTTP/1.1 204 No Content\r\n\r\n");
+  must(call.join());
+}
+
 TEST_CASE("an https proxy carries TLS inside TLS", "[proxy]") {
   using Tcp = boost::asio::ip::tcp;
   const Runner runner;
