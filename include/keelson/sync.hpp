@@ -52,13 +52,14 @@ class TaskGroup {
   [[nodiscard]] Task<Result<void>> join() const;
 
  private:
+  friend Task<Result<void>> with_tasks(std::function<Task<Result<void>>(TaskGroup)> body);
   struct State;
   std::shared_ptr<State> state_;
 };
 
 /// Runs `body` with a new group, and returns only when that has no task left, however `body` ends.
 /// So the tasks may borrow the caller's variables, though not `body`'s own. If `body` fails, throws
-/// or is cancelled, they are cancelled; if one of them fails, so is `body`.
+/// or is cancelled, they are cancelled; if one of them fails, so is `body`. It may join the group.
 ///
 /// Errors: the first of theirs or `body`'s; `cancelled`.
 [[nodiscard]] Task<Result<void>> with_tasks(std::function<Task<Result<void>>(TaskGroup)> body);

@@ -92,6 +92,18 @@ TEST_CASE("a scope waits for its tasks, and ends them if its body throws", "[syn
   CHECK(slept->is(Errc::cancelled) == throws);
 }
 
+TEST_CASE("a scope's body may join its tasks, and is cancelled if one fails", "[sync]") {
+  const testkit::Runner runner;
+  const auto outcome = runner.run(with_tasks([&](TaskGroup group) -> Task<Result<void>> {
+    group.spawn(runner.executor(), sleep_for(1ms));
+    if (auto joined = co_await group.join(); !joined) co_return joined;
+    group.spawn(runner.executor(),
+                []() -> Task<Result<void>> { co_return Error{Errc::invalid, "the second"}; });
+    co_return co_await sleep_for(1h);
+  }));
+  CHECK(outcome.is(Errc::invalid));
+}
+
 TEST_CASE("with_timeout cancels a slow task and passes a quick one's outcome on", "[sync]") {
   const testkit::Runner runner;
   CHECK(runner.run(with_timeout(1ms, sleep_for(1h))).is(Errc::timed_out));

@@ -54,6 +54,7 @@ struct TaskGroup::State {
   std::atomic<bool> cancelled = false;
   std::optional<Error> failure;
   Gate empty;
+  std::shared_ptr<State> enclosing;  // Cancelled too when a task fails.
 
   void cancel() {
     const std::scoped_lock lock{mutex};
@@ -74,6 +75,7 @@ struct TaskGroup::State {
       if (children.empty()) empty.open();
     }
     if (failed) cancel();
+    if (failed && enclosing) enclosing->cancel();
   }
 
   static Task<Result<void>> enter(State* group, Child* child, Task<Result<void>> task) {
@@ -146,13 +148,20 @@ void TaskGroup::cancel() const { state_->cancel(); }
 Task<Result<void>> TaskGroup::join() const { return State::join(State::Unstarted{state_}); }
 
 Task<Result<void>> with_tasks(std::function<Task<Result<void>>(TaskGroup)> body) {
-  const TaskGroup group;
-  group.spawn(co_await asio::this_coro::executor, [&]() -> Task<Result<void>> {
-    auto outcome = co_await body(group);
-    if (!outcome) group.cancel();
-    co_return outcome;
-  });
-  co_return co_await group.join();
+  // The body is no member of the group that it is given, or it could not join that.
+  const TaskGroup scope;
+  const TaskGroup tasks;
+  tasks.state_->enclosing = scope.state_;
+  const bool throwing = co_await asio::this_coro::throw_if_cancelled();
+  co_await asio::this_coro::throw_if_cancelled(false);
+  const Executor executor = co_await asio::this_coro::executor;
+  Result<void> ran = cancelled_error();
+  scope.spawn(executor, [&]() -> Task<Result<void>> { co_return ran = co_await body(tasks); });
+  if (auto ended = co_await scope.join(); !ended) ran = std::move(ended);
+  if (!ran) tasks.cancel();
+  const auto joined = co_await tasks.join();
+  co_await asio::this_coro::throw_if_cancelled(throwing);
+  co_return ran || (ran.is(Errc::cancelled) && !joined) ? joined : ran;
 }
 
 namespace {
