@@ -44,12 +44,14 @@ ConfiguredLoop::ConfiguredLoop(const Registry<Loop>::Entry& entry)
       options_(loop_->defaults()),
       resync_(options_.resync.value_or(Duration{})),
       rate_(options_.rate.value_or(Rate{.per_second = 0, .burst = 100})),
+      retry_rate_(options_.retry_rate.value_or(Rate{.per_second = 0, .burst = 10})),
       keys_("loops." + std::string{about_.name}) {
   constexpr std::chrono::milliseconds shortest{1};
   keys_.integer("concurrency", options_.concurrency, 1, 10'000);
   keys_.duration("deadline", options_.deadline, shortest);
   keys_.duration("backoff_min", options_.backoff.first, shortest);
   keys_.duration("backoff_max", options_.backoff.longest, shortest);
+  keys_.number("retry_qps", retry_rate_.per_second);
   keys_.duration("resync", resync_);
   keys_.number("qps", rate_.per_second);
   keys_.integer("burst", rate_.burst, 1);
@@ -60,6 +62,7 @@ ControllerOptions ConfiguredLoop::options() const {
   ControllerOptions options = options_;
   options.resync = resync_ > Duration{} ? std::optional{resync_} : std::nullopt;
   options.rate = rate_.per_second > 0 ? std::optional{rate_} : std::nullopt;
+  options.retry_rate = retry_rate_.per_second > 0 ? std::optional{retry_rate_} : std::nullopt;
   return options;
 }
 

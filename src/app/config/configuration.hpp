@@ -57,6 +57,7 @@ class ConfiguredLoop {
   ControllerOptions options_;
   Duration resync_;
   Rate rate_;
+  Rate retry_rate_;
   Keys keys_;
 };
 

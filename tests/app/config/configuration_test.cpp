@@ -25,6 +25,7 @@ signers = ["x", "y,z"]
 labels = {"example.com/team" = "data"}
 policy = "lenient"
 codes = ["4", "5"]
+retry_qps = 0
 )";
 
 const SampleLoop& widgets(const app::Configuration& loaded) {
@@ -58,6 +59,7 @@ TEST_CASE("a file gives each key its typed value", "[config]") {
   CHECK(options.concurrency == 9);
   CHECK(options.resync == 1h);
   CHECK(options.rate.value().per_second == 2.5);
+  CHECK(!options.retry_rate);
 }
 
 TEST_CASE("a key that is left out keeps the loop's own default", "[config]") {
