@@ -110,6 +110,16 @@ struct ControlPlane::State {
     return command;
   }
 
+  /// Copies one folder over another while etcd is stopped.
+  void copy_data(const char* from, const char* to) {
+    if (!std::filesystem::exists(dir / from)) throw std::logic_error{"etcd has no backup"};
+    api_server.reset();
+    etcd.terminate();
+    std::filesystem::remove_all(dir / to);
+    std::filesystem::copy(dir / from, dir / to, std::filesystem::copy_options::recursive);
+    etcd = Process{etcd_command()};
+  }
+
   ControlPlanePrograms programs = find_control_plane();
   TempDir dir;
   ReservedPort port;
@@ -220,6 +230,16 @@ void ControlPlane::restart() {
     throw std::runtime_error{"kube-apiserver did not become ready; its log ends:\n" +
                              end_of_log(server)};
   }
+}
+
+void ControlPlane::back_up_etcd() {
+  state_->copy_data("etcd", "backup");
+  restart();
+}
+
+void ControlPlane::restore_etcd() {
+  state_->copy_data("backup", "etcd");
+  restart();
 }
 
 std::vector<AuditEntry> ControlPlane::audit_log() const {

@@ -74,6 +74,10 @@ class ControlPlane {
   void kill();
   /// Kills the API server if need be, and starts it on the same port.
   void restart();
+  /// Copies etcd's data. Like `restore_etcd`, it restarts etcd and the API server.
+  void back_up_etcd();
+  /// Goes back to that copy, resource versions included. Throws if there is none.
+  void restore_etcd();
 
   /// Requests by anyone but the server itself, oldest first. One is recorded just after its answer
   /// is sent; a watch, when it starts.

@@ -118,6 +118,35 @@ TEST_CASE("replaying a watch across a crash of the server gives the server's sta
   }
 }
 
+TEST_CASE("a watch drops what a restore of etcd has undone", "[watch][restore]") {
+  make_namespace("small");
+  make_namespace("large");
+  cluster().apply(config_maps("large", 1, 501, "kept"));  // More than a page.
+  cluster().back_up_etcd();
+  const Process small{keelson_command({"watch", "cm", "-n", "small"})};
+  const Process large{keelson_command({"watch", "cm", "-n", "large"})};
+  const std::map<std::string, const Process*> watches{{"small", &small}, {"large", &large}};
+  const auto mirrors = [&](const std::string& ns) {
+    const State wanted = on_server("configmaps", ns);
+    return eventually([&] { return replay(watches.at(ns)->out()) == wanted; });
+  };
+  for (const auto& [ns, watch] : watches) {
+    REQUIRE(prints(*watch, "SYNCED"));
+    cluster().apply(config_maps(ns, 1001, 1015, "ghost"));
+    REQUIRE(mirrors(ns));
+    watch->signal(SIGSTOP);
+  }
+
+  // The server's version passes the watchers' before they reconnect.
+  cluster().restore_etcd();
+  for (const auto& [ns, watch] : watches) cluster().apply(config_maps(ns, 1011, 1040, "new"));
+  for (const auto& [ns, watch] : watches) {
+    watch->signal(SIGCONT);
+    INFO(ns);
+    CHECK(mirrors(ns));
+  }
+}
+
 TEST_CASE("huge, deep and multi-byte objects pass, and one too deep is skipped", "[watch]") {
   cluster().apply(R"(
 apiVersion: apiextensions.k8s.io/v1
