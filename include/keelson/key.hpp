@@ -30,6 +30,7 @@ struct Key {
 struct Kind {
   Kind() = default;
   /// From "v1" or "apps/v1". The version "*", as in "apps/*", means the one the cluster prefers.
+  /// Several, as in "example.com/v1beta1,v1alpha1", mean the first of them that is served.
   Kind(std::string_view api_version, std::string_view kind);
 
   std::string group;

@@ -100,6 +100,7 @@ Task<Result<void>> Watcher::on_failure(Error error) {
     // The objects are still there if only our version of them has gone.
     Kind any_version = informer_->kind();
     any_version.version = "*";
+    client_->discovery->forget(any_version);
     const auto other = co_await client_->discovery->resolve(&client_->channel, any_version);
     if (other.is(Errc::cancelled)) co_return other.error();
     if (other.is(Errc::unknown_kind)) plan_.kind_gone();

@@ -1,5 +1,7 @@
 #include "actors/reconcile/cache_view.hpp"
 
+#include "model/object/discovery_documents.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,7 +14,10 @@ bool holds_kind(const Informer& informer, const Kind& kind) {
   if (!informer.kind().same_objects(kind)) return false;
   if (informer.kind() == kind || kind.version == "*") return true;
   const Ref<Resource> served = informer.resource();
-  return served && served->kind == kind;
+  if (!served) return false;
+  return std::ranges::any_of(version_choices(kind), [&](const std::string& version) {
+    return version == "*" || version == served->kind.version;
+  });
 }
 
 bool spans(const std::vector<std::string>& namespaces, const std::vector<std::string>& others) {

@@ -1,5 +1,6 @@
 #include <keelson/context.hpp>
 #include "actors/reconcile/fresh_reads.hpp"
+#include "model/object/discovery_documents.hpp"
 
 #include <fmt/format.h>
 
@@ -100,7 +101,7 @@ Result<bool> Context::may_write(std::string_view what) const {
 
 void Context::event(EventReport report) const {
   // A reference needs a real version, where the caller may have said "whichever is preferred".
-  if (report.regarding.kind.version == "*") {
+  if (detail::has_open_version(report.regarding.kind)) {
     if (const auto served = scope_->loop().core().discovery->known(report.regarding.kind)) {
       report.regarding.kind = served->kind;
     }

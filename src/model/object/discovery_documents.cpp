@@ -72,6 +72,10 @@ std::vector<std::string> api_versions_in(const Json& document) {
   return versions;
 }
 
+bool has_open_version(const Kind& kind) {
+  return kind.version.find_first_of("*,") != std::string::npos;
+}
+
 std::vector<std::string> version_choices(const Kind& kind) {
   std::vector<std::string> choices;
   boost::algorithm::split(choices, kind.version, [](char letter) { return letter == ','; });

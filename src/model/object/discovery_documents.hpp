@@ -17,6 +17,8 @@ namespace keelson::detail {
 /// The apiVersions in an APIVersions, APIGroup or APIGroupList.
 [[nodiscard]] std::vector<std::string> api_versions_in(const Json& document);
 
+/// Whether it is for discovery to say which version `kind` means.
+[[nodiscard]] bool has_open_version(const Kind& kind);
 /// The versions that `kind` accepts, best first: "v1beta1,*" gives "v1beta1" and "*".
 [[nodiscard]] std::vector<std::string> version_choices(const Kind& kind);
 

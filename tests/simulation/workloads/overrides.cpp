@@ -29,6 +29,11 @@ class OverrideWorkload final : public Workload {
   }
 
   void act() override {
+    if (world_.rolls(Fault::new_version)) {
+      std::erase(world_.collected, snapshot_kind_);
+      world_.change_version({&kind_, &snapshot_kind_}, scope_ == overrides::Scope::namespaced);
+      world_.collected.push_back(snapshot_kind_);
+    }
     const Key key = world_.users.pick(keys_);
     const Field spec{"/spec/placement/name", world_.users.pick(std::array{"x", "y", "z"})};
     if (!world_.find(kind_, key)) return world_.create(kind_, key, {spec});
