@@ -48,7 +48,7 @@ TEST_CASE("a quiet loop may take twice its time alone, or 5 ms", "[suite]") {
                                .quiet_alone = {{.latency = {{.p99_ms = alone}}}},
                                .quiet_in_flood = {{.latency = {{.p99_ms = flooded}}}}};
     const bench::Results results{
-        .scenarios = {{bench::Part::actors, bench::Variant::actors, report}}};
+        .scenarios = {{bench::Part::actors, bench::Variant::actors_one_thread, report}}};
     return std::string{figure_named(results, "p99 of a quiet loop").verdict()};
   };
   CHECK(verdict(0.1, 4.9) == "met");

@@ -47,7 +47,7 @@ struct Description<T, List<Member...>> {
 /// Initialises any member. It is never called.
 struct AnyMember {
   template <class Type>
-  explicit(false) operator Type() const&& {
+  operator Type() const&& {  // NOLINT(*-explicit-*)
     std::abort();
   }
 };
@@ -57,7 +57,7 @@ template <class T>
 struct CoveredBase {
   template <class Base>
     requires(std::is_base_of_v<Base, T> && Description<T>::template covers<Base>)
-  explicit(false) operator Base() const&& {
+  operator Base() const&& {  // NOLINT(*-explicit-*)
     std::abort();
   }
 };

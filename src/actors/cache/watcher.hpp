@@ -56,6 +56,7 @@ class Watcher {
   Task<Result<void>> watch();
   Task<Result<StreamVerdict>> follow_with_monitor(Stream* stream);
   Task<Result<void>> follow(Stream* stream);
+  Task<Result<void>> read_events(HttpStream* body, Framer* framer, Stream* stream);
   [[nodiscard]] Result<HttpRequest> watch_request(const Stream& stream) const;
   Result<Flow> on_event(const Scan& scan, bool oversized, Stream& stream);
   void on_change(const Scan& scan, Stream& stream);

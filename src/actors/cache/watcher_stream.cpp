@@ -89,14 +89,17 @@ Task<Result<void>> Watcher::follow(Stream* stream) {
   if (!body) co_return body.error();
   const auto format = WireFormat::of(find_header((*body)->head().headers, "Content-Type"));
   if (!format) co_return format.error();
-  StreamProgress& progress = stream->progress;
-  progress.open = true;
-  if (!progress.listing) informer_->report(*partition_, WatchPhase::watching);
-
+  stream->progress.open = true;
+  if (!stream->progress.listing) informer_->report(*partition_, WatchPhase::watching);
   const std::unique_ptr<Framer> framer = (*format)->event_framer();
+  co_return co_await read_events(body->get(), framer.get(), stream);
+}
+
+Task<Result<void>> Watcher::read_events(HttpStream* body, Framer* framer, Stream* stream) {
+  StreamProgress& progress = stream->progress;
   for (TimeSlice slice;; ++progress.chunks) {
     partition_->contact = std::chrono::steady_clock::now();
-    const auto chunk = co_await (*body)->read();
+    const auto chunk = co_await body->read();
     if (!chunk) co_return chunk.error();
     if (chunk->empty()) co_return Result<void>{};
     framer->feed(*chunk);

@@ -89,7 +89,7 @@ class Lifecycle {
     const std::string& manager = state_->options.name;
     cache.field_managers = {manager};
     std::vector<std::string> sharing;
-    for (const ManagedTask& task : state_->tasks) sharing.push_back(task.name);
+    std::ranges::transform(state_->tasks, std::back_inserter(sharing), &ManagedTask::name);
     for (std::size_t index = 0; index < state_->loops.size(); ++index) {
       const LoopPlan& plan = state_->loops[index]->plan();
       const std::string& own = plan.options.field_manager;

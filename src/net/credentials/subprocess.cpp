@@ -65,6 +65,17 @@ Result<void> reap_child(pid_t& child) {
                                  : fmt::format("it exited with status {}", WEXITSTATUS(status))};
 }
 
+/// Adds what has been printed to `output`. At the end of it, the descriptor becomes -1.
+Result<void> read_printed(pollfd& printed, std::string& output) {
+  if (printed.revents == 0) return {};
+  std::array<char, 4096> piece{};
+  const auto count = std::max<ssize_t>(::read(printed.fd, piece.data(), piece.size()), 0);
+  output.append(piece.data(), static_cast<std::size_t>(count));
+  if (count == 0) printed.fd = -1;
+  if (output.size() <= limits::plugin_output_bytes) return {};
+  return Error{Errc::failed, "its output is " + larger_than(limits::plugin_output_bytes)};
+}
+
 /// `events` are the output, the child's end and a stop. One that is over becomes -1.
 Result<std::string> collect_output(pid_t& child, std::array<pollfd, 3> events, Duration limit) {
   auto& [printed, ended, stopped] = events;
@@ -81,15 +92,7 @@ Result<std::string> collect_output(pid_t& child, std::array<pollfd, 3> events, D
     if (ready == 0 && answered) break;
     if (ready == 0) return Error{Errc::failed, "gave no answer in " + format_duration(limit)};
     if (stopped.revents != 0) return Error{Errc::cancelled, "cancelled"};
-    if (printed.revents != 0) {
-      std::array<char, 4096> piece{};
-      const auto count = std::max<ssize_t>(::read(printed.fd, piece.data(), piece.size()), 0);
-      output.append(piece.data(), static_cast<std::size_t>(count));
-      if (count == 0) printed.fd = -1;
-    }
-    if (output.size() > limits::plugin_output_bytes) {
-      return Error{Errc::failed, "its output is " + larger_than(limits::plugin_output_bytes)};
-    }
+    if (auto read = read_printed(printed, output); !read) return read.error();
     if (ended.revents == 0) continue;
     ended.fd = -1;
     if (auto reaped = reap_child(child); !reaped) return reaped.error();

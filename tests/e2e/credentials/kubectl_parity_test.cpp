@@ -312,11 +312,12 @@ TEST_CASE("a server may have the subject of its CA", "[kubectl]") {
   const SideBySide both;
   both.shell(R"(
     make() { name=$1; shift; openssl req -x509 -noenc -subj /CN=twin -out $name.crt "$@" \
-      -addext subjectKeyIdentifier=none -addext authorityKeyIdentifier=none; }
+      -config /dev/null -addext subjectKeyIdentifier=none -addext authorityKeyIdentifier=none; }
+    make_ca() { make "$@" -addext basicConstraints=critical,CA:TRUE; }
     for name in twin stranger server; do openssl ecparam -genkey -name prime256v1 -out $name.key; done
-    make twin -key twin.key; make stranger -key stranger.key
+    make_ca twin -key twin.key; make_ca stranger -key stranger.key
     make leaf -key twin.key -addext basicConstraints=CA:FALSE
-    make confined -key twin.key -addext 'nameConstraints=critical,permitted;IP:10.0.0.0/255.0.0.0'
+    make_ca confined -key twin.key -addext 'nameConstraints=critical,permitted;IP:10.0.0.0/255.0.0.0'
     make server -key server.key -CA twin.crt -CAkey twin.key \
       -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE)");
   const Site site{

@@ -243,7 +243,7 @@ TEST_CASE("a status or a struct's defaults are not written from a metadata read"
   api(api.client.update(api.metadata_of<TieredThing>(kind, "unread")));
   CHECK(api.failure(api.client.apply(api.metadata_of<TieredThing>(kind, "unread"))).code ==
         Errc::bad_input);
-  Thing thing = api.metadata_of<Thing>(kind, "unread");
+  auto thing = api.metadata_of<Thing>(kind, "unread");
   CHECK(api.failure(api.client.apply_status(thing)).code == Errc::bad_input);
   CHECK(api.stored<Thing>("unread").at_pointer("/status/ready") == 2);
   thing.status.ready = 4;
