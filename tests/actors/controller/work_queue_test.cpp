@@ -56,6 +56,27 @@ TEST_CASE("failures back off until a success or a new object", "[queue]") {
   CHECK(queue.failing().empty());
 }
 
+TEST_CASE("by default all keys together retry under 50 times a second, and a change does not wait",
+          "[queue]") {
+  const ControllerOptions options;
+  WorkQueue queue{options.backoff, true, options.retry_rate};
+  constexpr int keys = 1000;
+  for (int index = 0; index < keys; ++index) enqueue(queue, {"", std::to_string(index)});
+  int retries = -keys;
+  TimePoint now = epoch;
+  for (; now < epoch + 20s; now = queue.next_due().value()) {
+    queue.release_due(now);
+    for (; WorkQueue::Item* item = queue.take(now).item; ++retries)
+      queue.finish(*item, Error{Errc::server_error, "no"}, now);
+  }
+  CHECK(retries <= 20 * 50);
+  CHECK(retries >= 20 * 30);
+  for (const char* name : {"new", "999"}) {
+    queue.add({"", name}, Priority::fresh, nullptr, now);
+    CHECK(run_next(queue).name == name);
+  }
+}
+
 TEST_CASE("fresh changes overtake a backlog of 100,000 keys, and it still drains", "[queue]") {
   const bool fair = GENERATE(true, false);
   WorkQueue queue{{}, fair};
