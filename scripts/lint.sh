@@ -8,7 +8,7 @@ check_layers() {
   local -A may_include=(
     [include]='' [examples]='' [bench]=''
     [src/model]=model [src/net]='model|net' [src/actors]='model|net|actors'
-    [src/testkit]=testkit [src/pki]=pki [src/cloud]='pki|cloud' [src/loops]='pki|cloud|loops'
+    [src/testkit]='testkit|model/(schema|protobuf)' [src/pki]=pki [src/cloud]='pki|cloud' [src/loops]='pki|cloud|loops'
   )
   local folder status=0 include='#include ["<](\.\./)*(src/)?'
   for folder in "${!may_include[@]}"; do
@@ -126,16 +126,21 @@ for path; do [[ -e $path ]] || die "there is no $path in the checkout"; done
 mapfile -t files < <(project_files "${@:-.}" | grep -v '^cmake/')
 mapfile -t sources < <(printf '%s\n' "${files[@]}" | grep -E '\.[ch]pp$')
 mapfile -t scripts < <(printf '%s\n' "${files[@]}" | grep -E '\.sh$|^dev$|^\.ci/run$')
+mapfile -t python < <(printf '%s\n' "${files[@]}" | grep '\.py$')
 mapfile -t pages < <(printf '%s\n' "${files[@]}" | grep '\.md$')
-need_packages clang-format-22 clang-tidy-22 clang-22 shellcheck jq
+need_packages clang-format-22 clang-tidy-22 clang-22 shellcheck jq mypy flake8
 
 failed=()
 check_layers || failed+=(layers)
 check_links "${pages[@]}" || failed+=(links)
 if ((${#scripts[@]})); then shellcheck --external-sources "${scripts[@]}" || failed+=(shellcheck); fi
+if ((${#python[@]})); then
+  flake8 --max-line-length 100 "${python[@]}" || failed+=(flake8)
+  mypy --strict --no-error-summary --cache-dir "$KEELSON_CACHE/mypy" "${python[@]}" || failed+=(mypy)
+fi
 if ((${#sources[@]})); then
   clang-format-22 "${format[@]}" "${sources[@]}" || failed+=(clang-format)
   check_tidy "${sources[@]}" || failed+=(clang-tidy)
 fi
 ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
-note "lint passed: ${#sources[@]} C++ files, ${#scripts[@]} scripts and ${#pages[@]} pages"
+note "lint passed: ${#sources[@]} C++ files, $((${#scripts[@]} + ${#python[@]})) scripts and ${#pages[@]} pages"

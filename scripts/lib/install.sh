@@ -91,10 +91,10 @@ is_old_etcd() {
 
 is_recent_etcd() { "$1" --version >/dev/null 2>&1 && ! is_old_etcd "$1"; }
 
-# fetch_debian_13_etcd FOLDER: leaves FOLDER/etcd, from a mirror that apt is set up with and under
-# Debian's signature. The system's sources and package lists stay as they are.
-fetch_debian_13_etcd() (
-  local mirror
+# unpack_debian_packages FOLDER SUITE PACKAGE...: leaves their files in FOLDER/unpacked, from a mirror
+# that apt is set up with and under Debian's signature. The system's sources and lists stay as they are.
+unpack_debian_packages() (
+  local mirror file
   mkdir -p "$1"/{lists/partial,cache/archives/partial,parts} && cd "$1" || exit
   local apt=(apt-get -o "Dir::Etc::sourcelist=$PWD/sources.list" -o "Dir::Etc::sourceparts=$PWD/parts"
     -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD/cache" -o Acquire::Languages=none
@@ -102,9 +102,11 @@ fetch_debian_13_etcd() (
   # shellcheck disable=SC2016 # apt fills in $(REPO_URI).
   for mirror in $(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
     'Release: bookworm' 'Component: main' | uniq); do
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >sources.list
-    quietly "${apt[@]}" update && quietly "${apt[@]}" download etcd-server &&
-      dpkg-deb -x etcd-server_*.deb unpacked && mv unpacked/usr/bin/etcd etcd && exit
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" >sources.list
+    if quietly "${apt[@]}" update && quietly "${apt[@]}" download "${@:3}"; then
+      for file in *.deb; do dpkg-deb -x "$file" unpacked || exit; done
+      exit
+    fi
   done
   exit 1
 )
@@ -115,7 +117,8 @@ install_etcd() {
   rm -rf "$draft"
   if is_debian_12; then
     note "fetching etcd from Debian 13's etcd-server package"
-    fetch_debian_13_etcd "$draft" || note "Debian 13 did not supply etcd"
+    { unpack_debian_packages "$draft" trixie etcd-server && mv "$draft/unpacked/usr/bin/etcd" "$draft"; } ||
+      note "Debian 13 did not supply etcd"
   fi
   is_recent_etcd "$draft/etcd" || install_envtest "$draft"
   is_recent_etcd "$draft/etcd" || die "the archive's etcd is older than 3.5.13, or does not run"

@@ -1,0 +1,59 @@
+"""Writes the field table that src/model/schema/api_schema.hpp describes."""
+
+from upstream import Api, Field, Shape, UpstreamError
+
+SHARED = ["meta.v1.ObjectMeta", "meta.v1.PartialObjectMetadata", "meta.v1.Status"]
+MOST_FIELDS = 64
+
+
+def identifier(message: str) -> str:
+    return message.replace(".", "_")
+
+
+def presence(field: Field) -> str:
+    if not field.json:
+        return "inlined"
+    if field.omit_zero:
+        return "omit_zero"
+    if field.pointer and field.shape == Shape.ONE:
+        return "pointer_omit_empty" if field.omit_empty else "pointer"
+    return "omit_empty" if field.omit_empty else "always"
+
+
+def row(field: Field) -> str:
+    kind = "message" if field.is_message else field.type
+    cells = [f'"{field.json}"', str(field.number), kind, field.shape.value, presence(field)]
+    if field.is_message:
+        cells.append(f"&{identifier(field.type)}")
+    return f"  {{{', '.join(cells)}}},"
+
+
+def field_table(api: Api) -> str:
+    kinds = [kind for kind in api.kinds() if kind.listable and kind.group != "meta.k8s.io"]
+    lines = [
+        '#include "model/schema/api_schema.hpp"',
+        "",
+        "namespace keelson::detail {",
+        "namespace {",
+        "using enum FieldType;",
+        "using enum FieldShape;",
+        "using enum Presence;",
+        "",
+    ]
+    for message, fields in api.reachable(SHARED + [kind.message for kind in kinds]).items():
+        if any(field.number >= MOST_FIELDS for field in fields):
+            raise UpstreamError(f"{message} has a number past ApiMessage::most_fields")
+        name = identifier(message)
+        if fields:
+            lines += [f"constexpr ApiField {name}_fields[] = {{", *map(row, fields), "};"]
+        rows = f"{name}_fields" if fields else "{}"
+        lines.append(f'constexpr ApiMessage {name}{{"{message}", {rows}}};')
+    lines += ["", "constexpr ApiKind every_api_kind[] = {"]
+    for kind in kinds:
+        message = identifier(kind.message)
+        lines.append(f'  {{"{kind.group}", "{kind.version}", "{kind.name}", &{message}}},')
+    lines += ["};", "", "}  // namespace", ""]
+    lines.append("std::span<const ApiKind> api_kinds() { return every_api_kind; }")
+    for function, message in zip(["object_meta", "partial_object", "status"], SHARED):
+        lines.append(f"const ApiMessage& {function}_message() {{ return {identifier(message)}; }}")
+    return "\n".join([*lines, "", "}  // namespace keelson::detail", ""])

@@ -1,0 +1,95 @@
+#pragma once
+#include <keelson/key.hpp>
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+/// \file
+/// What keelson knows of Kubernetes' built-in kinds. The rows are in field_table.cpp, which
+/// `./dev schema` writes. No message holds itself, so the table bounds the depth of an object.
+
+namespace keelson::detail {
+
+enum class FieldType : std::uint8_t {
+  string,
+  bytes,
+  boolean,
+  int32,
+  int64,
+  message,
+  time,
+  micro_time,
+  quantity,
+  int_or_string,
+  raw_json,
+  string_list,  ///< A message around a list, which is a bare list in JSON.
+};
+
+enum class FieldShape : std::uint8_t { one, list, map };
+
+/// When a field has a member in the JSON. The server puts every plain field on the wire.
+enum class Presence : std::uint8_t {
+  always,      ///< An absent list, map or `bytes` is null.
+  omit_empty,  ///< Unless it is absent, or a zero string, number or bool.
+  omit_zero,   ///< Unless it is absent, or a zero time.
+  pointer,     ///< Null if it is absent.
+  pointer_omit_empty,
+  inlined,  ///< Its own members stand in its place.
+};
+
+struct ApiMessage;
+
+struct ApiField {
+  std::string_view name;  ///< In JSON.
+  std::uint8_t number = 0;
+  FieldType type{};  ///< Of the field, a list's elements or a map's values.
+  FieldShape shape{};
+  Presence presence{};
+  const ApiMessage* message = nullptr;
+};
+
+struct ApiMessage {
+  /// Every field's number is below this.
+  static constexpr std::size_t most_fields = 64;
+
+  constexpr ApiMessage(std::string_view full_name, std::span<const ApiField> rows)
+      : name(full_name), fields(rows) {
+    for (std::size_t place = 0; place < rows.size(); ++place)
+      places.at(rows[place].number) = static_cast<std::uint8_t>(place + 1);
+  }
+
+  std::string_view name;                           ///< Such as "core.v1.Pod".
+  std::span<const ApiField> fields;                ///< In the order of the JSON.
+  std::array<std::uint8_t, most_fields> places{};  ///< Of each number's field, from 1.
+
+  /// Null if the table lacks it.
+  [[nodiscard]] const ApiField* numbered(std::uint64_t number) const {
+    return number < most_fields && places[number] != 0 ? &fields[places[number] - 1U] : nullptr;
+  }
+  /// Null if there is none. An inlined message's fields are not looked at.
+  [[nodiscard]] const ApiField* field(std::string_view json_name) const;
+};
+
+struct ApiKind {
+  std::string_view group;
+  std::string_view version;
+  std::string_view name;
+  const ApiMessage* message = nullptr;
+};
+
+/// Every built-in kind that can be listed.
+[[nodiscard]] std::span<const ApiKind> api_kinds();
+/// Null for a kind that the table lacks.
+[[nodiscard]] const ApiMessage* message_of(const Kind& kind);
+
+[[nodiscard]] const ApiMessage& object_meta_message();
+[[nodiscard]] const ApiMessage& partial_object_message();
+[[nodiscard]] const ApiMessage& status_message();
+
+/// The type that the server's JSON names in a nested message, and its protobuf does not. Null for
+/// all but a StatefulSet's claim templates.
+[[nodiscard]] const Kind* type_in_json(const ApiField& field);
+
+}  // namespace keelson::detail
