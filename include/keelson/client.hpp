@@ -36,6 +36,9 @@ struct ClientOptions {
   Logger log;
   Metrics metrics;
   std::shared_ptr<Clock> clock = real_clock();
+  /// Whether lists and watches ask for protobuf, which costs the server far less than JSON. What a
+  /// program reads is the same.
+  bool protobuf = true;
 };
 
 struct GetOptions {

@@ -1,6 +1,6 @@
 #pragma once
+#include <keelson/detail/cursor.hpp>
 #include <keelson/detail/describe_check.hpp>
-#include <keelson/detail/json_cursor.hpp>
 #include <keelson/json.hpp>
 #include <keelson/key.hpp>
 #include <keelson/time.hpp>
@@ -154,13 +154,18 @@ Result<void> decode_erased(const Json& json, void* out) {
 
 /// Decodes the next value without a tree, if its codec has a `read` that can.
 template <class T>
-bool read_value(JsonCursor& cursor, T& out) {
-  using Read = bool (*)(JsonCursor&, T&);
+bool read_value(Cursor& cursor, T& out) {
+  using Read = bool (*)(Cursor&, T&);
   if constexpr (requires { Read{&Codec<T>::read}; }) {
     return Codec<T>::read(cursor, out);
   } else {
     return cursor.tree(&out, decode_erased<T>);
   }
+}
+
+template <class T>
+bool read_erased(Cursor& cursor, void* out) {
+  return read_value(cursor, *static_cast<T*>(out));
 }
 
 }  // namespace detail
@@ -169,8 +174,7 @@ bool read_value(JsonCursor& cursor, T& out) {
 template <class T>
 [[nodiscard]] Result<T> from_text(std::string_view text) {
   if constexpr (!std::same_as<T, Json>) {
-    detail::JsonCursor cursor{text};
-    if (T quick{}; detail::read_value(cursor, quick) && cursor.at_end()) return quick;
+    if (T quick{}; detail::read_json_text(text, &quick, detail::read_erased<T>)) return quick;
   }
   T out{};
   auto decoded = detail::parse_and_decode(text, &out, detail::decode_erased<T>);
@@ -190,7 +194,7 @@ template <detail::BuiltInCodec T>
 struct Codec<T> {
   static Json encode(const T& value);
   static Result<void> decode(const Json& json, T& out);
-  static bool read(detail::JsonCursor& cursor, T& out);
+  static bool read(detail::Cursor& cursor, T& out);
 };
 
 template <std::integral T>
@@ -204,7 +208,7 @@ struct Codec<T> {
     out = number;
     return {};
   }
-  static bool read(detail::JsonCursor& cursor, T& out) {
+  static bool read(detail::Cursor& cursor, T& out) {
     std::int64_t number = 0;
     if (!cursor.integer(number)) return false;
     out = static_cast<T>(number);
@@ -284,9 +288,9 @@ struct Codec<std::optional<T>> {
     if (!decoded && !json.is_structured()) out.reset();
     return decoded;
   }
-  static bool read(detail::JsonCursor& cursor, std::optional<T>& out) {
+  static bool read(detail::Cursor& cursor, std::optional<T>& out) {
     out.reset();
-    if (cursor.take("null")) return true;
+    if (cursor.null()) return true;
     out = T{};
     return detail::read_value(cursor, *out);
   }
@@ -315,12 +319,14 @@ struct Codec<std::vector<T>> {
     }
     return outcome;
   }
-  static bool read(detail::JsonCursor& cursor, std::vector<T>& out)
+  static bool read(detail::Cursor& cursor, std::vector<T>& out)
     requires(!std::same_as<T, bool>)
   {
     out.clear();
-    return cursor.container("[", "]",
-                            [&] { return detail::read_value(cursor, out.emplace_back()); });
+    out.reserve(cursor.size_hint());
+    return cursor.elements(&out, [](detail::Cursor& element, void* list) {
+      return detail::read_value(element, static_cast<std::vector<T>*>(list)->emplace_back());
+    });
   }
 };
 
@@ -348,14 +354,13 @@ struct Codec<std::map<std::string, T, Less>> {
     }
     return outcome;
   }
-  static bool read(detail::JsonCursor& cursor, std::map<std::string, T, Less>& out) {
+  static bool read(detail::Cursor& cursor, std::map<std::string, T, Less>& out) {
     out.clear();
-    return cursor.container("{", "}", [&] {
-      std::string_view name;
-      if (!cursor.string(name) || !cursor.take(":")) return false;
-      const std::size_t before = out.size();
-      T& value = out.try_emplace(out.end(), std::string{name})->second;
-      return out.size() > before && (cursor.take("null") || detail::read_value(cursor, value));
+    return cursor.entries(&out, [](detail::Cursor& entry, std::string_view name, void* erased) {
+      auto& map = *static_cast<std::map<std::string, T, Less>*>(erased);
+      const std::size_t before = map.size();
+      T& value = map.try_emplace(map.end(), std::string{name})->second;
+      return map.size() > before && (entry.null() || detail::read_value(entry, value));
     });
   }
 };
@@ -368,7 +373,7 @@ template <class T, class Member>
 using MemberType = std::remove_cvref_t<decltype(std::declval<T&>().*Member::pointer)>;
 
 template <class T, class Member>
-bool read_member(JsonCursor& cursor, void* object) {
+bool read_member(Cursor& cursor, void* object) {
   return read_value(cursor, static_cast<T*>(object)->*Member::pointer);
 }
 
@@ -400,7 +405,7 @@ struct Codec<T> {
   static Json encode(const T& value) { return write(value, detail::Zeros::none); }
   static Json write(const T& value, detail::Zeros zeros);
   static Result<void> decode(const Json& json, T& out);
-  static bool read(detail::JsonCursor& cursor, T& out);
+  static bool read(detail::Cursor& cursor, T& out);
 };
 
 template <detail::Described T>
@@ -437,7 +442,7 @@ Result<void> Codec<T>::decode(const Json& json, T& out) {
 }
 
 template <detail::Described T>
-bool Codec<T>::read(detail::JsonCursor& cursor, T& out) {
+bool Codec<T>::read(detail::Cursor& cursor, T& out) {
   static const auto readers = detail::member_readers<T>(detail::Members<T>{});
   return cursor.members(readers, &out);
 }

@@ -23,7 +23,7 @@ struct OwnerView {
 };
 
 /// One version of one object, as the cache holds it: the few fields that routing needs, which cost
-/// nothing to read, beside the compressed JSON. It is immutable, so any thread may read it, and
+/// nothing to read, beside the compressed object. It is immutable, so any thread may read it, and
 /// its views live as long as it does.
 class Entry {
  public:
@@ -45,11 +45,18 @@ class Entry {
 
   /// False for an object that exists but is beyond `limits` or is not valid JSON.
   [[nodiscard]] bool readable() const { return readable_; }
-  /// The object as the server sent it, less `managedFields`. Errors: `malformed` if not readable.
+  /// The object as the server gives it in JSON, less `managedFields`. Errors: `malformed` if not
+  /// readable.
   [[nodiscard]] Result<std::string> json() const;
   /// The object as an `Object`, or as any described struct. Each call decodes it afresh.
   template <class T = Object>
   [[nodiscard]] Result<T> as() const {
+    if constexpr (detail::Described<T>) {
+      const detail::Origin origin{metadata_only_ ? detail::Origin::Read::metadata_only
+                                                 : detail::Origin::Read::whole};
+      if (T quick{}; read_into(&quick, detail::read_erased<T>))
+        return detail::with_origin<T>(std::move(quick), origin);
+    }
     auto text = json();
     if (!text) return text.error();
     auto object = detail::read_as<T>(*text, metadata_only_);
@@ -59,7 +66,7 @@ class Entry {
 
   /// The `managedFields` entries that record this process's own applies, as a JSON list.
   [[nodiscard]] std::string applied_fields() const;
-  /// The memory it occupies.
+  /// The memory it occupies, less what it shares with other entries.
   [[nodiscard]] std::size_t bytes() const;
 
  private:
@@ -79,13 +86,17 @@ class Entry {
     const std::uint32_t start = which == 0 ? 0 : ends_[which - 1];
     return {data_ + start, ends_[which] - start};
   }
+  /// A part, or if it is shared with the entry's siblings, `shared`.
+  [[nodiscard]] std::string_view part_or(Part which, std::string_view shared) const;
   [[nodiscard]] std::string unpack() const;
+  /// False means only that the JSON must be asked.
+  [[nodiscard]] bool read_into(void* out, detail::ValueReader read) const;
 
   Ref<detail::EntrySchema> schema_;
   const char* data_ = nullptr;  // In the same allocation as the entry.
   std::int64_t generation_ = 0;
   std::array<std::uint32_t, part_count> ends_{};
-  std::uint32_t json_size_ = 0;
+  std::uint32_t object_size_ = 0;
   std::uint32_t applied_size_ = 0;
   bool deleting_ = false;
   bool readable_ = true;

@@ -34,6 +34,7 @@ struct ManagerOptions {
   Logger log;
   Metrics metrics;
   std::shared_ptr<Clock> clock = real_clock();
+  bool protobuf = true;  ///< As in `ClientOptions`.
 };
 
 enum class Leadership : std::uint8_t { unelected, standby, leading };

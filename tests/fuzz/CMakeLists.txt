@@ -28,6 +28,7 @@ endfunction()
 keelson_fuzz_sources(basics model base/result base/text base/time base/url base/ip_address
                      object/key object/object)
 keelson_fuzz_sources(json model json/* entry/*)
+keelson_fuzz_sources(protobuf model protobuf/* schema/*)
 keelson_fuzz_sources(yaml model yaml/* status/rules_file)
 keelson_fuzz_sources(values model object/quantity object/selector patch/patch patch/carry)
 keelson_fuzz_sources(http net http/address http/message http/parser http/tls* http/url_spelling

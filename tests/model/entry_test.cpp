@@ -134,7 +134,7 @@ TEST_CASE("a whole object is cut down where only metadata was asked for", "[entr
   CHECK(must(entry->json()) == cut);
   CHECK_FALSE(entry->field("/data/k"));
   CHECK(entry->field("/metadata/name") == "a");
-  CHECK(detail::with_type(whole, secret, true) == cut);
+  CHECK(detail::with_type({whole}, secret, true) == cut);
 }
 
 TEST_CASE("entries stay readable as the dictionary grows, and similar ones are small", "[entry]") {

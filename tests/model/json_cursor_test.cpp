@@ -51,9 +51,8 @@ std::string by_tree(std::string_view text) {
 
 template <class T>
 bool needs_no_tree(std::string_view text) {
-  detail::JsonCursor cursor{text};
   T out{};
-  return detail::read_value(cursor, out) && cursor.at_end();
+  return detail::read_json_text(text, &out, detail::read_erased<T>);
 }
 
 TEST_CASE("what an API server sends is decoded with no tree") {

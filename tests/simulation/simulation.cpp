@@ -223,6 +223,7 @@ Plan random_plan(std::uint32_t seed) {
   // The shipped loops' rules, such as that no result gives way to an older one, assume one history.
   if (plan.odds.contains(Fault::restore) && dice.percent(25)) plan.topics = {Topic::things};
   if (plan.topics != std::vector{Topic::things}) plan.odds.erase(Fault::restore);
+  plan.protobuf = dice.percent(50);
   return plan;
 }
 

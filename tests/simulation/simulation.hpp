@@ -34,6 +34,7 @@ struct Plan {
   std::size_t replicas = 1;                      ///< More than one elect a leader.
   std::size_t shards = 1;
   int pace = 1;  ///< Stretches every period and delay. At 10, watches last as long as by default.
+  bool protobuf = false;
 };
 
 /// Leaves out some topics and faults at random, since one fault can hide what another would show.

@@ -52,7 +52,7 @@ World::World(const Plan& plan, bool log_requests)
       thread_(clock_, plan.seed),
       start_(clock_->now()),
       pace_(plan.pace),
-      server({.log_requests = log_requests, .clock = clock_}),
+      server({.log_requests = log_requests, .clock = clock_, .protobuf = plan.protobuf}),
       users(Dice{plan.seed}.fork()),
       chance(users.fork()),
       odds(plan.odds) {}

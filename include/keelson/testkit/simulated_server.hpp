@@ -53,6 +53,9 @@ struct SimulatedServerOptions {
   bool aggregated_discovery = true;
   StreamingLists streaming_lists = StreamingLists::served;
   std::shared_ptr<Clock> clock = real_clock();  ///< For the timestamps in objects.
+  /// Whether lists and watches come in protobuf if a client asks for it, as `to_protobuf` writes
+  /// it.
+  bool protobuf = false;
 };
 
 /// A stand-in for the API server that starts at once, holds a huge cluster, and fails on cue. Any

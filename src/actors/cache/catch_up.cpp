@@ -1,6 +1,6 @@
 #include "actors/cache/catch_up.hpp"
 
-#include "model/json/json_picker.hpp"
+#include "model/entry/protobuf_scanner.hpp"
 #include "model/object/resource_version.hpp"
 
 #include <boost/asio/this_coro.hpp>
@@ -79,13 +79,10 @@ class CatchUp {
     if (!whole) which.page_size = 1;
     ListSummary summary;
     std::size_t objects = 0;
-    JsonPicker picker{{"/metadata/resourceVersion"}};
-    std::string scratch;
     const auto note = [&](Frame item) {
       ++objects;
-      picker.pick_until(item.text, 0);
       summary.newest =
-          std::max(summary.newest, version_number(unquote(picker[0], scratch)).value_or(0));
+          std::max(summary.newest, version_number(resource_version_of(item)).value_or(0));
     };
     const auto version =
         co_await client_->list(informer_->resource(), std::move(which), note, !whole);

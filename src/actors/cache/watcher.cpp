@@ -37,6 +37,7 @@ Task<Result<void>> Watcher::run() {
     auto outcome = co_await take_step();
     staged_ = {};
     if (outcome.is(Errc::cancelled)) co_return outcome;
+    if (!outcome && fell_back(outcome.error())) continue;  // The same step, in JSON.
     if (!outcome && plan_.delay() == Duration::zero()) {
       log_.debug("trying another way", {{"error", outcome.error().text()}});
     } else if (!outcome) {
@@ -63,7 +64,8 @@ Task<Result<void>> Watcher::take_step() {
     auto listing = step == WatchStep::verify ? verify() : list_in_pages();
     outcome = co_await std::move(listing);
   }
-  if (!outcome && !outcome.is(Errc::cancelled)) plan_.failed(outcome.error());
+  if (!outcome && !outcome.is(Errc::cancelled) && !fell_back(outcome.error()))
+    plan_.failed(outcome.error());
   co_return outcome;
 }
 

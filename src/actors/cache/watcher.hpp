@@ -57,7 +57,8 @@ class Watcher {
   Task<Result<StreamVerdict>> follow_with_monitor(Stream* stream);
   Task<Result<void>> follow(Stream* stream);
   Task<Result<void>> read_events(HttpStream* body, Framer* framer, Stream* stream);
-  [[nodiscard]] Result<HttpRequest> watch_request(const Stream& stream) const;
+  [[nodiscard]] Result<HttpRequest> watch_request(const Stream& stream,
+                                                  const WireFormat& format) const;
   Result<Flow> on_event(const Scan& scan, bool oversized, Stream& stream);
   void on_change(const Scan& scan, Stream& stream);
   [[nodiscard]] StreamProgress progress_of(const Stream& stream) const;

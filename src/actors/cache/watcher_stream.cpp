@@ -1,6 +1,5 @@
 #include <keelson/detail/time_slice.hpp>
 #include "actors/cache/watcher.hpp"
-#include "model/entry/wire_format.hpp"
 #include "net/client/status.hpp"
 
 #include <boost/asio/this_coro.hpp>
@@ -21,7 +20,7 @@ bool ends_streaming_list(std::string_view bookmark) {
 
 }  // namespace
 
-Result<HttpRequest> Watcher::watch_request(const Stream& stream) const {
+Result<HttpRequest> Watcher::watch_request(const Stream& stream, const WireFormat& format) const {
   auto path = collection_path(*resource_, selection());
   if (!path) return path.error();
   add_parameter(*path, "watch", "true");
@@ -34,7 +33,7 @@ Result<HttpRequest> Watcher::watch_request(const Stream& stream) const {
     add_parameter(*path, "resourceVersion", plan_.resume_from());
   }
   return api_get(std::move(*path), stream.timeout + informer_->tuning().margin,
-                 WireFormat::accept(Body::events, informer_->watch().metadata_only));
+                 format.accept(Body::events));
 }
 
 void Watcher::on_change(const Scan& scan, Stream& stream) {
@@ -83,16 +82,17 @@ Result<Watcher::Flow> Watcher::on_event(const Scan& scan, bool oversized, Stream
 }
 
 Task<Result<void>> Watcher::follow(Stream* stream) {
-  auto request = watch_request(*stream);
+  const WireFormat format = client_->wire_format(resource_->kind, informer_->watch().metadata_only);
+  auto request = watch_request(*stream, format);
   if (!request) co_return request.error();
   const auto body = co_await client_->channel.open(std::move(*request));
   if (!body) co_return body.error();
-  const auto format = WireFormat::of(find_header((*body)->head().headers, "Content-Type"));
-  if (!format) co_return format.error();
+  const auto framer =
+      format.event_framer(find_header((*body)->head().headers, "Content-Type").value_or(""));
+  if (!framer) co_return framer.error();
   stream->progress.open = true;
   if (!stream->progress.listing) informer_->report(*partition_, WatchPhase::watching);
-  const std::unique_ptr<Framer> framer = (*format)->event_framer();
-  co_return co_await read_events(body->get(), framer.get(), stream);
+  co_return co_await read_events(body->get(), framer->get(), stream);
 }
 
 Task<Result<void>> Watcher::read_events(HttpStream* body, Framer* framer, Stream* stream) {
@@ -115,6 +115,8 @@ Task<Result<void>> Watcher::read_events(HttpStream* body, Framer* framer, Stream
       std::ignore = co_await commit(std::string{scan.resource_version});
       stream->committing = false;
     }
+    if (framer->fault)
+      co_return client_->fallback->add(resource_->kind, *framer->fault, client_->options);
     if (!progress.listing) informer_->tell_quiet();
     if (!slice.spent()) continue;
     if (auto resumed = co_await yield(); !resumed) co_return resumed;
@@ -169,6 +171,7 @@ Task<Result<void>> Watcher::watch() {
   const auto verdict = co_await follow_with_monitor(&stream);
   if (verdict.is(Errc::cancelled)) co_return verdict.error();
   informer_->tell_quiet();
+  if (!verdict && fell_back(verdict.error())) co_return verdict.error();
   if (stream.heard) last_complaint_.clear();
   if (verdict && *verdict == StreamVerdict::stale && plan_.step() == WatchStep::watch) {
     log_.info("listing again, since the watch does not bring what the server has");

@@ -49,7 +49,8 @@ Result<Client> connect_client(const ManagerState& state, const Executor& executo
                          .dry_run = options.dry_run,
                          .log = options.log,
                          .metrics = options.metrics,
-                         .clock = options.clock};
+                         .clock = options.clock,
+                         .protobuf = options.protobuf};
   if (const auto* cluster = std::get_if<ClusterConfig>(&state.server)) {
     return Client::create(executor, *cluster, std::move(settings));
   }

@@ -15,8 +15,21 @@ constexpr std::chrono::minutes uncached_claim_lifetime{30};
 constexpr std::size_t longest_field_manager = 128;
 
 void mix(std::size_t& hash, std::string_view name, const Json* value) {
+  // A server before 1.34 writes this in a reply's templates, and a cache of protobuf lacks it.
+  if (name == "creationTimestamp" && value != nullptr && value->is_null()) return;
   boost::hash_combine(hash, std::hash<std::string_view>{}(name));
-  if (value != nullptr) boost::hash_combine(hash, std::hash<std::string>{}(to_text(*value)));
+  if (value == nullptr) return;
+  boost::hash_combine(hash, value->kind());
+  if (const JsonObject* members = value->if_object()) {
+    for (const auto& member : *members) mix(hash, member.key(), &member.value());
+  } else if (const JsonArray* elements = value->if_array()) {
+    for (const Json& element : *elements) mix(hash, "", &element);
+  } else if (value->is_string()) {
+    boost::hash_combine(hash, std::hash<std::string_view>{}(value->get_string()));
+  } else {
+    boost::hash_combine(hash, std::hash<std::string>{}(to_text(*value)));
+  }
+  boost::hash_combine(hash, '}');
 }
 
 const JsonObject& members_of(const Json* value) {

@@ -59,13 +59,14 @@ Task<Result<Entries>> fetch_entries(const ReconcileScope* scope, Ref<Resource> r
   EntryBuilder builder{{.kind = resource->kind,
                         .metadata_only = which.metadata_only,
                         .pointers = std::move(pointers)}};
-  Entries entries;
-  const auto listed =
-      co_await scope->loop().core().list(resource, std::move(which), [&](Frame frame) {
-        if (!builder.scan_object(frame).name.empty()) entries.push_back(builder.make());
-      });
-  if (!listed) co_return listed.error();
-  co_return entries;
+  while (true) {
+    Entries entries;
+    const auto listed = co_await scope->loop().core().list(resource, which, [&](Frame frame) {
+      if (!builder.scan_object(frame).name.empty()) entries.push_back(builder.make());
+    });
+    if (listed) co_return entries;
+    if (!fell_back(listed.error())) co_return listed.error();
+  }
 }
 
 /// Asks the server for one object, or with no name for a namespace. It does so by a list, which is

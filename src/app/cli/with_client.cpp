@@ -7,12 +7,12 @@
 
 namespace keelson::app {
 
-Result<void> with_client(const ClusterChoice& choice, const Logger& log,
+Result<void> with_client(const ClusterChoice& choice, ClientOptions options,
                          std::function<Task<Result<void>>(Client)> work) {
   const auto cluster = ClusterConfig::discover(choice);
   if (!cluster) return cluster.error();
   boost::asio::io_context io{1};
-  const auto client = Client::create(io.get_executor(), *cluster, {.log = log});
+  const auto client = Client::create(io.get_executor(), *cluster, std::move(options));
   if (!client) return client.error();
 
   Result<void> outcome;

@@ -7,7 +7,7 @@
 namespace keelson::app {
 
 /// Runs `work` to its end on this thread, with a client for the cluster that the flags name.
-[[nodiscard]] Result<void> with_client(const ClusterChoice& choice, const Logger& log,
+[[nodiscard]] Result<void> with_client(const ClusterChoice& choice, ClientOptions options,
                                        std::function<Task<Result<void>>(Client)> work);
 
 }  // namespace keelson::app

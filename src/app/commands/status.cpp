@@ -66,7 +66,7 @@ class StatusCommand final : public Command {
     if (!targets) return targets.error();
     StatusReport report;
     const auto asked = with_client(
-        call.cluster, quiet_unless_asked(call), [&](Client client) -> Task<Result<void>> {
+        call.cluster, {.log = quiet_unless_asked(call)}, [&](Client client) -> Task<Result<void>> {
           co_return store(report, co_await fetch_status(std::move(client), *targets,
                                                         {.rules = rules, .ns = input_.ns()}));
         });

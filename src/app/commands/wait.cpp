@@ -123,7 +123,7 @@ class WaitCommand final : public Command {
     options_.on_progress = [&](const StatusReport& report) { display.show(report); };
     WaitResult result;
     const auto waited = with_client(
-        call.cluster, quiet_unless_asked(call), [&](Client client) -> Task<Result<void>> {
+        call.cluster, {.log = quiet_unless_asked(call)}, [&](Client client) -> Task<Result<void>> {
           co_return store(result, co_await wait_for_status(std::move(client), *targets, options_));
         });
     if (!waited) {

@@ -161,6 +161,7 @@ class WatchCommand final : public Command {
     flags.text("-l,--selector", "SELECTOR", watch_.labels, "Only objects with these labels");
     flags.text("--field-selector", "SELECTOR", watch_.fields, "Only objects with these fields");
     flags.boolean("--metadata-only", watch_.metadata_only, "Fetch and print only metadata");
+    flags.boolean("--no-protobuf", no_protobuf_, "Ask the server for JSON");
     flags.choice("-o,--output", format_, {{"json", WatchFormat::json}, {"name", WatchFormat::name}},
                  "How to print each change");
   }
@@ -172,12 +173,12 @@ class WatchCommand final : public Command {
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
     const TaskGroup group;
     const CancelOnSignal signals{group};
-    const auto outcome =
-        with_client(call.cluster, call.log, [&](Client client) -> Task<Result<void>> {
-          group.spawn(co_await boost::asio::this_coro::executor,
-                      follow(std::move(client), call.log));
-          co_return co_await group.join();
-        });
+    const auto outcome = with_client(call.cluster, {.log = call.log, .protobuf = !no_protobuf_},
+                                     [&](Client client) -> Task<Result<void>> {
+                                       group.spawn(co_await boost::asio::this_coro::executor,
+                                                   follow(std::move(client), call.log));
+                                       co_return co_await group.join();
+                                     });
     if (!outcome) return outcome.error();
     return 0;
   }
@@ -230,6 +231,7 @@ class WatchCommand final : public Command {
   std::string resource_;
   std::string ns_;
   bool all_namespaces_ = false;
+  bool no_protobuf_ = false;
   Watch watch_;
   WatchFormat format_ = WatchFormat::json;
 };

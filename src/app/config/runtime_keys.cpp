@@ -37,6 +37,7 @@ Keys runtime_table(RuntimeSettings& settings) {
   keys.duration("grace_period", manager.grace_period);
   keys.duration("request_timeout", manager.request_timeout, shortest_period);
   keys.boolean("streaming_lists", manager.watch_tuning.streaming_lists);
+  keys.boolean("protobuf", manager.protobuf);
   keys.integer("page_size", manager.watch_tuning.page_size, 1);
   return keys;
 }

@@ -1,63 +1,107 @@
 #include "model/entry/compressor.hpp"
 
-#include <lz4.h>
-
 #include <algorithm>
-#include <cstring>
 
 namespace keelson::detail {
 namespace {
 
-/// LZ4 remembers 4,096 places, so a longer dictionary only crowds out its own best matches.
-constexpr std::size_t dictionary_bytes = std::size_t{24} << 10U;
-/// Entries keep the dictionary they were made with, so the number of dictionaries is bounded.
-constexpr std::size_t most_lessons = 12;
-/// An object that shrinks less than this many times has something to teach.
-constexpr std::size_t good_ratio = 4;
-constexpr std::size_t kept_buffer_bytes = std::size_t{256} << 10U;
+constexpr std::size_t window_objects = 64;
+/// Compression must get this much worse to start a trial, and the rival be as much better to win.
+constexpr double notable = 1.15;
+/// One entry that never changes keeps a whole dictionary.
+constexpr std::size_t most_retired = 64;
+constexpr std::size_t fewest_families_swept = 4096;
+/// LZ4 reaches no further back.
+constexpr std::size_t largest_sample = std::size_t{64} << 10U;
 
 }  // namespace
 
-struct Compressor::Tables {
-  LZ4_stream_t primed;  // With the dictionary loaded. Copying it is far cheaper than loading.
-  LZ4_stream_t working;
-};
-
-Compressor::Compressor(std::vector<std::string> pointers)
-    : schema_(std::make_shared<EntrySchema>(EntrySchema{.pointers = std::move(pointers)})),
-      tables_(std::make_unique<Tables>()) {
-  LZ4_initStream(&tables_->primed, sizeof(LZ4_stream_t));
+bool Compressor::Family::weigh(std::string_view uid, std::size_t size, std::size_t packed,
+                               std::size_t sample_size) {
+  const std::uint64_t bit = std::uint64_t{1} << (std::hash<std::string_view>{}(uid) % 64);
+  if ((counted & bit) != 0) return false;
+  // A Pod that has started has far more status than a sample that had not.
+  const bool outgrown = size > sample_size + (sample_size / 8);
+  if (!outgrown && usual == 0 && size + (size / 8) >= sample_size)
+    usual = static_cast<std::uint32_t>(packed);
+  if (!outgrown && (usual == 0 || packed <= usual + (usual / 4))) return false;
+  counted |= bit;
+  waste += packed - std::min<std::size_t>(packed, usual);
+  // Where renewing has not helped, it is tried less often.
+  if (waste < size << std::min<unsigned>(renewals, 3)) return false;
+  const bool renewal = sample_size > 0 && renewals < 3;
+  *this = {.counted = bit, .renewals = static_cast<std::uint8_t>(renewals + (renewal ? 1 : 0))};
+  return true;
 }
 
-Compressor::~Compressor() = default;
-
-std::string_view Compressor::squeeze(std::string_view text) {
-  const int bound = LZ4_compressBound(static_cast<int>(text.size()));
-  buffer_.resize(std::max(buffer_.size(), static_cast<std::size_t>(bound)));
-  std::memcpy(&tables_->working, &tables_->primed, sizeof(LZ4_stream_t));
-  const int size = LZ4_compress_fast_continue(&tables_->working, text.data(), buffer_.data(),
-                                              static_cast<int>(text.size()), bound, 1);
-  return {buffer_.data(), static_cast<std::size_t>(size)};
-}
-
-void Compressor::learn(std::string_view text) {
-  auto next = std::make_shared<EntrySchema>(*schema_);
-  next->dictionary += text;
-  LZ4_loadDict(&tables_->primed, next->dictionary.data(),
-               static_cast<int>(next->dictionary.size()));
-  schema_ = std::move(next);
-  ++lessons_;
-}
-
-void Compressor::compress(std::string_view text, std::string& out) {
-  std::string_view packed = squeeze(text);
-  if (lessons_ < most_lessons && packed.size() * good_ratio > text.size() &&
-      schema_->dictionary.size() + text.size() <= dictionary_bytes) {
-    learn(text);
-    packed = squeeze(text);
+Compressor::Family& Compressor::family_of(std::string_view owners) {
+  if (families_.size() >= sweep_at_) {
+    boost::unordered::erase_if(families_,
+                               [](const auto& each) { return each.second.sample.expired(); });
+    sweep_at_ = std::max(fewest_families_swept, 2 * families_.size());
   }
-  out += packed;
-  if (buffer_.size() > kept_buffer_bytes) std::string{}.swap(buffer_);
+  return families_[std::hash<std::string_view>{}(owners)];
+}
+
+Compressed Compressor::compress(std::string_view text, const Lineage& lineage) {
+  if (lineage.owners.empty() || text.size() > largest_sample) return against_kind(text);
+  Family& family = family_of(lineage.owners);
+  Compressed result{.schema = family.sample.lock()};
+  const std::size_t sample_size = result.schema ? result.schema->dictionary.size() : 0;
+  if (result.schema) {
+    result.bytes = compress_against(result.schema->dictionary, text);
+  } else {
+    family.usual = 0;
+    result = against_kind(text);
+  }
+  if (!family.weigh(lineage.uid, text.size(), result.bytes.size(), sample_size)) return result;
+
+  result.schema = std::make_shared<EntrySchema>(EntrySchema{schema()->format, std::string{text},
+                                                            std::string{lineage.labels},
+                                                            std::string{lineage.owners}});
+  family.sample = result.schema;
+  result.bytes = compress_against(result.schema->dictionary, text);
+  return result;
+}
+
+Compressed Compressor::against_kind(std::string_view text) {
+  if (window_.objects == window_objects) end_window();
+  bool counts = true;
+  if (rival_) {
+    // What it has just taken in says nothing of how it would do.
+    const Ref<EntrySchema> before = rival_->schema();
+    const std::size_t packed = rival_->compress(text).size();
+    counts = rival_->schema() == before;
+    if (counts) window_.packed_by_rival += packed;
+  }
+  const std::string_view bytes = current_.compress(text);
+  if (counts) {
+    ++window_.objects;
+    window_.text += text.size();
+    window_.packed += bytes.size();
+  }
+  return {schema(), bytes};
+}
+
+void Compressor::end_window() {
+  const Window window = std::exchange(window_, {});
+  const auto ratio = [&](std::size_t packed) {
+    return static_cast<double>(packed) / static_cast<double>(std::max<std::size_t>(window.text, 1));
+  };
+  if (!rival_) {
+    std::erase_if(retired_, [](const auto& held) { return held.expired(); });
+    if (ratio(window.packed) > best_ratio_ * notable && retired_.size() < most_retired)
+      rival_.emplace(schema()->format);
+    best_ratio_ = std::min(best_ratio_, ratio(window.packed));
+    return;
+  }
+  const bool wins = ratio(window.packed_by_rival) * notable < ratio(window.packed);
+  best_ratio_ = ratio(wins ? window.packed_by_rival : window.packed);
+  if (wins) {
+    retired_.emplace_back(schema());
+    current_ = std::move(*rival_);
+  }
+  rival_.reset();
 }
 
 }  // namespace keelson::detail

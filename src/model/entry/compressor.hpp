@@ -1,35 +1,70 @@
 #pragma once
-#include <keelson/key.hpp>
-#include "model/entry/entry_schema.hpp"
+#include "model/entry/dictionary.hpp"
 
-#include <memory>
-#include <string>
-#include <string_view>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <cstdint>
+#include <optional>
 
 namespace keelson::detail {
 
-/// Compresses the objects of one kind against a dictionary that it makes from the first of them.
-/// Objects of a kind repeat each other far more than themselves, so this is most of the saving.
+struct Compressed {
+  Ref<EntrySchema> schema;
+  std::string_view bytes;  ///< They last until this thread compresses again.
+};
+
+/// Which object a text is, and its packed labels and owners.
+struct Lineage {
+  std::string_view uid;
+  std::string_view labels;
+  std::string_view owners;
+};
+
+/// Compresses the objects of one kind against each other, which they repeat far more than
+/// themselves. Those with the same owners refer to one of their number, and the rest to a
+/// dictionary of the kind. Either is renewed when the objects have moved away from it.
 class Compressor {
  public:
-  explicit Compressor(std::vector<std::string> pointers);
-  Compressor(const Compressor&) = delete;
-  Compressor& operator=(const Compressor&) = delete;
-  ~Compressor();
+  explicit Compressor(Ref<EntryFormat> format) : current_(std::move(format)) {}
 
-  /// Appends `text`, compressed against the dictionary as it is after this call, to `out`.
-  void compress(std::string_view text, std::string& out);
-  [[nodiscard]] const Ref<EntrySchema>& schema() const { return schema_; }
+  [[nodiscard]] Compressed compress(std::string_view text, const Lineage& lineage);
+  /// That of the kind's dictionary.
+  [[nodiscard]] const Ref<EntrySchema>& schema() const { return current_.schema(); }
 
  private:
-  struct Tables;
-  std::string_view squeeze(std::string_view text);
-  void learn(std::string_view text);
+  /// Objects with the same owners. A sample is kept whole, so one is taken only when the lack of it
+  /// has cost as much: then a family never takes more than twice the memory that it had to.
+  struct Family {
+    std::weak_ptr<const EntrySchema> sample;
+    std::uint64_t counted = 0;  ///< A bit for each uid, so that a busy object counts once.
+    std::size_t waste = 0;
+    std::uint32_t usual = 0;  ///< What a sibling of the sample's size first compressed to.
+    std::uint8_t renewals = 0;
 
-  Ref<EntrySchema> schema_;
-  std::unique_ptr<Tables> tables_;
-  std::string buffer_;
-  std::size_t lessons_ = 0;
+    /// Takes note of a member, and says whether it should become the sample.
+    bool weigh(std::string_view uid, std::size_t size, std::size_t packed, std::size_t sample_size);
+  };
+
+  /// The totals of some objects in a row.
+  struct Window {
+    std::size_t objects = 0;
+    std::size_t text = 0;
+    std::size_t packed = 0;
+    std::size_t packed_by_rival = 0;
+  };
+
+  [[nodiscard]] Compressed against_kind(std::string_view text);
+  void end_window();
+  [[nodiscard]] Family& family_of(std::string_view owners);
+
+  Dictionary current_;
+  std::optional<Dictionary> rival_;  // On trial for one window, if compression has got worse.
+  Window window_;
+  double best_ratio_ = 1;  // Of a window since the last trial.
+  std::vector<std::weak_ptr<const EntrySchema>> retired_;
+
+  boost::unordered_flat_map<std::size_t, Family> families_;  // By a hash of their owners.
+  std::size_t sweep_at_ = 0;
 };
 
 }  // namespace keelson::detail

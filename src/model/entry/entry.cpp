@@ -1,6 +1,8 @@
 #include <keelson/entry.hpp>
 #include "model/entry/entry_schema.hpp"
 #include "model/entry/packed_strings.hpp"
+#include "model/protobuf/protobuf_cursor.hpp"
+#include "model/protobuf/to_json.hpp"
 
 #include <lz4.h>
 
@@ -16,10 +18,14 @@ std::string_view next_string(std::string_view& run) {
 
 }  // namespace
 
+std::string_view Entry::part_or(Part which, std::string_view shared) const {
+  return part(which) == detail::same_as_sibling ? shared : part(which);
+}
+
 Key Entry::key() const { return {std::string{ns()}, std::string{name()}}; }
 
 std::optional<std::string_view> Entry::label(std::string_view label_key) const {
-  for (std::string_view run = part(labels_part); !run.empty();) {
+  for (std::string_view run = part_or(labels_part, schema_->labels); !run.empty();) {
     const std::string_view candidate = next_string(run);
     const std::string_view value = next_string(run);
     if (candidate == label_key) return value;
@@ -29,7 +35,7 @@ std::optional<std::string_view> Entry::label(std::string_view label_key) const {
 
 Labels Entry::labels() const {
   Labels all;
-  for (std::string_view run = part(labels_part); !run.empty();) {
+  for (std::string_view run = part_or(labels_part, schema_->labels); !run.empty();) {
     const std::string_view label_key = next_string(run);
     all.emplace(label_key, next_string(run));
   }
@@ -38,7 +44,7 @@ Labels Entry::labels() const {
 
 std::vector<OwnerView> Entry::owners() const {
   std::vector<OwnerView> all;
-  for (std::string_view run = part(owners_part); !run.empty();) {
+  for (std::string_view run = part_or(owners_part, schema_->owners); !run.empty();) {
     all.push_back({.api_version = next_string(run),
                    .kind = next_string(run),
                    .name = next_string(run),
@@ -50,7 +56,7 @@ std::vector<OwnerView> Entry::owners() const {
 
 std::optional<std::string_view> Entry::field(std::string_view pointer) const {
   std::string_view run = part(fields_part);
-  for (const std::string& declared : schema_->pointers) {
+  for (const std::string& declared : schema_->format->pointers) {
     const auto value = detail::unpack_string(run);
     if (declared == pointer) return value;
   }
@@ -60,7 +66,7 @@ std::optional<std::string_view> Entry::field(std::string_view pointer) const {
 std::string Entry::unpack() const {
   const std::string_view body = part(body_part);
   const std::string& dictionary = schema_->dictionary;
-  std::string text(std::size_t{json_size_} + applied_size_, '\0');
+  std::string text(std::size_t{object_size_} + applied_size_, '\0');
   const int size = LZ4_decompress_safe_usingDict(
       body.data(), text.data(), static_cast<int>(body.size()), static_cast<int>(text.size()),
       dictionary.data(), static_cast<int>(dictionary.size()));
@@ -73,12 +79,27 @@ Result<std::string> Entry::json() const {
     return Error{Errc::malformed, std::string{part(body_part)}}.during("reading " + key().text());
   }
   std::string text = unpack();
-  text.resize(json_size_);
-  return text;
+  text.resize(object_size_);
+  const detail::EntryFormat& format = *schema_->format;
+  if (format.message == nullptr) return text;
+  std::string json;
+  json.reserve(2 * text.size());
+  detail::append_json_object(json, *format.message, text, &format.kind);
+  return json;
+}
+
+bool Entry::read_into(void* out, detail::ValueReader read) const {
+  if (!readable_) return false;
+  const std::string text = unpack();
+  const std::string_view object{text.data(), object_size_};
+  const detail::EntryFormat& format = *schema_->format;
+  return format.message != nullptr
+             ? detail::read_protobuf(*format.message, object, format.kind, out, read)
+             : detail::read_json_text(object, out, read);
 }
 
 std::string Entry::applied_fields() const {
-  return applied_size_ == 0 ? "[]" : unpack().substr(json_size_);
+  return applied_size_ == 0 ? "[]" : unpack().substr(object_size_);
 }
 
 std::size_t Entry::bytes() const { return sizeof(Entry) + ends_.back(); }

@@ -1,6 +1,7 @@
 #pragma once
 #include <keelson/json.hpp>
 #include <keelson/limits.hpp>
+#include "model/entry/scan.hpp"
 #include "model/json/json_nesting.hpp"
 
 #include <optional>
@@ -13,9 +14,15 @@
 
 namespace keelson::detail {
 
+struct ApiMessage;
+
 struct Frame {
   std::string_view text;
   bool oversized = false;  ///< `text` is only the start of it.
+  /// Null for JSON. Otherwise `text` is valid protobuf of this message: an item, or an event's
+  /// object.
+  const ApiMessage* message = nullptr;
+  EventKind event = EventKind::added;  ///< Only for protobuf.
 };
 
 /// Joins the parts of a frame that spans chunks, up to a limit.
@@ -42,6 +49,9 @@ class Framer {
 
   virtual void feed(std::string_view chunk) = 0;
   virtual std::optional<Frame> next() = 0;
+
+  /// Why no more frames will come. Only protobuf has such faults, since it cannot be read past one.
+  std::optional<Error> fault;
 };
 
 /// A watch: one document a line.

@@ -1,29 +1,48 @@
 #include "model/entry/wire_format.hpp"
 
+#include "model/protobuf/wire.hpp"
+
 #include <fmt/format.h>
 
 namespace keelson::detail {
-namespace {
 
-constexpr WireFormat json_format{
-    .media_type = "application/json",
-    .page_framer = []() -> std::unique_ptr<PageFramer> { return std::make_unique<ListFramer>(); },
-    .event_framer = []() -> std::unique_ptr<Framer> { return std::make_unique<LineFramer>(); }};
-
-}  // namespace
-
-std::string WireFormat::accept(Body body, bool metadata_only) {
-  if (!metadata_only) return std::string{json_format.media_type};
-  return fmt::format("{0};as=PartialObjectMetadata{1};g=meta.k8s.io;v=v1,{0}",
-                     json_format.media_type, body == Body::list ? "List" : "");
+WireFormat::WireFormat(const Kind& kind, bool metadata_only, bool allowed)
+    : metadata_only_(metadata_only) {
+  if (!allowed) return;
+  protobuf_ = metadata_only ? ExpectedKind{{"meta.k8s.io/v1", "PartialObjectMetadata"},
+                                           &partial_object_message()}
+                            : ExpectedKind{kind, message_of(kind)};
 }
 
-Result<const WireFormat*> WireFormat::of(std::optional<std::string_view> content_type) {
-  const std::string_view type = content_type.value_or("");
-  if (type.starts_with("application/vnd.kubernetes.protobuf") ||
-      type.starts_with("application/cbor"))
-    return Error{Errc::malformed, fmt::format("the reply is in {}, which was not asked for", type)};
-  return &json_format;
+std::string WireFormat::accept(Body body) const {
+  const std::string as = metadata_only_
+                             ? fmt::format(";as=PartialObjectMetadata{};g=meta.k8s.io;v=v1",
+                                           body == Body::list ? "List" : "")
+                             : "";
+  std::string types;
+  if (protobuf_.message != nullptr) types = fmt::format("{}{},", protobuf_media_type, as);
+  if (metadata_only_) types += fmt::format("application/json{},", as);
+  return types + "application/json";
+}
+
+Result<bool> WireFormat::is_protobuf(std::string_view content_type) const {
+  const bool protobuf = content_type.starts_with(protobuf_media_type);
+  if (protobuf ? protobuf_.message != nullptr : !content_type.starts_with("application/cbor"))
+    return protobuf;
+  return Error{Errc::malformed,
+               fmt::format("the reply is in {}, which was not asked for", content_type)};
+}
+
+Result<std::unique_ptr<PageFramer>> WireFormat::page_framer(std::string_view content_type) const {
+  const auto protobuf = is_protobuf(content_type);
+  if (!protobuf) return protobuf.error();
+  return *protobuf ? protobuf_page_framer(protobuf_) : std::make_unique<ListFramer>();
+}
+
+Result<std::unique_ptr<Framer>> WireFormat::event_framer(std::string_view content_type) const {
+  const auto protobuf = is_protobuf(content_type);
+  if (!protobuf) return protobuf.error();
+  return *protobuf ? protobuf_event_framer(protobuf_) : std::make_unique<LineFramer>();
 }
 
 }  // namespace keelson::detail

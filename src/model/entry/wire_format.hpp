@@ -1,5 +1,5 @@
 #pragma once
-#include "model/entry/framing.hpp"
+#include "model/entry/protobuf_framing.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -8,20 +8,26 @@ namespace keelson::detail {
 
 enum class Body : std::uint8_t { list, events };
 
-/// An encoding in which the server sends lists and watches. Its framers give each object or event
-/// as JSON. A request offers them all, and the reply's Content-Type picks one, since custom
-/// resources and users' transports answer in JSON whatever was asked.
-///
-/// Threads: any. Lifetime: static.
-struct WireFormat {
-  std::string_view media_type;
-  std::unique_ptr<PageFramer> (*page_framer)();
-  std::unique_ptr<Framer> (*event_framer)();
+/// The encodings that a list or a watch offers the server. The reply's Content-Type picks one,
+/// since aggregated servers and users' transports answer in JSON whatever was asked.
+class WireFormat {
+ public:
+  /// Protobuf is offered, if it is `allowed`, for a kind that the table has or for metadata alone.
+  WireFormat(const Kind& kind, bool metadata_only, bool allowed);
 
   /// The Accept header. A server that cannot send metadata alone may send whole objects.
-  [[nodiscard]] static std::string accept(Body body, bool metadata_only);
-  /// JSON, unless the type names another of Kubernetes' encodings. Errors: `malformed`.
-  [[nodiscard]] static Result<const WireFormat*> of(std::optional<std::string_view> content_type);
+  [[nodiscard]] std::string accept(Body body) const;
+
+  /// Errors: `malformed`, for one of Kubernetes' other encodings.
+  [[nodiscard]] Result<std::unique_ptr<PageFramer>> page_framer(
+      std::string_view content_type) const;
+  [[nodiscard]] Result<std::unique_ptr<Framer>> event_framer(std::string_view content_type) const;
+
+ private:
+  [[nodiscard]] Result<bool> is_protobuf(std::string_view content_type) const;
+
+  ExpectedKind protobuf_;  // With no message if it is not offered.
+  bool metadata_only_;
 };
 
 }  // namespace keelson::detail

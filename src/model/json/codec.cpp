@@ -119,10 +119,9 @@ Result<void> Codec<T>::decode(const Json& json, T& out) {
 }
 
 template <detail::BuiltInCodec T>
-bool Codec<T>::read(detail::JsonCursor& cursor, T& out) {
+bool Codec<T>::read(detail::Cursor& cursor, T& out) {
   if constexpr (std::same_as<T, bool>) {
-    out = cursor.take("true");
-    return out || cursor.take("false");
+    return cursor.boolean(out);
   } else if constexpr (std::same_as<T, std::string>) {
     std::string_view text;
     if (!cursor.string(text)) return false;

@@ -1,4 +1,5 @@
-#include <keelson/detail/json_cursor.hpp>
+#include "model/json/json_cursor.hpp"
+
 #include <keelson/text.hpp>
 #include "model/json/json_handler.hpp"
 #include "model/json/plain_json.hpp"
@@ -28,6 +29,24 @@ std::string_view JsonCursor::value() {
   return text;
 }
 
+template <class Each>
+bool JsonCursor::container(std::string_view opener, std::string_view closer, Each each) {
+  if (!take(opener) || ++depth_ > most_depth) return false;
+  if (!take(closer)) {
+    do {
+      if (!each()) return false;
+    } while (take(","));
+    if (!take(closer)) return false;
+  }
+  --depth_;
+  return true;
+}
+
+bool JsonCursor::boolean(bool& out) {
+  out = take("true");
+  return out || take("false");
+}
+
 bool JsonCursor::string(std::string_view& out) {
   if (const std::size_t length = simple_string_length(rest_)) {
     out = {rest_.data() + 1, length - 2};
@@ -50,7 +69,7 @@ bool JsonCursor::integer(std::int64_t& out) {
   return read.ec == std::errc{} && read.ptr == end;
 }
 
-bool JsonCursor::tree(void* out, Result<void> (*decode)(const Json&, void*)) {
+bool JsonCursor::tree(void* out, TreeDecoder decode) {
   std::array<unsigned char, 512> room;  // NOLINT(*-member-init): the arena's raw storage.
   boost::json::monotonic_resource arena{room.data(), room.size()};
   if (const std::size_t length = simple_string_length(rest_)) {
@@ -65,20 +84,33 @@ bool JsonCursor::tree(void* out, Result<void> (*decode)(const Json&, void*)) {
 bool JsonCursor::members(std::span<const MemberReader> known, void* out) {
   std::bitset<128> seen;
   if (known.size() > seen.size()) return false;
-  // Members tend to come in the order of the struct, so the search goes on from the last one found.
-  std::size_t place = 0;
+  MemberFinder finder{known};
   return container("{", "}", [&] {
     std::string_view name;
     if (!string(name) || !take(":")) return false;
-    for (std::size_t tried = 0; tried < known.size(); ++tried, ++place) {
-      if (place == known.size()) place = 0;
-      if (known[place].name != name) continue;
-      if (seen[place]) return false;
-      seen[place] = true;
-      return take("null") || known[place++].read(*this, out);
-    }
-    return !value().empty();
+    const MemberReader* reader = finder.find(name);
+    if (reader == nullptr) return !value().empty();
+    const auto place = static_cast<std::size_t>(reader - known.data());
+    if (seen[place]) return false;
+    seen[place] = true;
+    return null() || reader->read(*this, out);
   });
+}
+
+bool JsonCursor::entries(void* out, EntryReader each) {
+  return container("{", "}", [&] {
+    std::string_view name;
+    return string(name) && take(":") && each(*this, name, out);
+  });
+}
+
+bool JsonCursor::elements(void* out, ValueReader each) {
+  return container("[", "]", [&] { return each(*this, out); });
+}
+
+bool read_json_text(std::string_view text, void* out, ValueReader read) {
+  JsonCursor cursor{text};
+  return read(cursor, out) && cursor.at_end();
 }
 
 }  // namespace keelson::detail

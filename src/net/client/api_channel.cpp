@@ -1,6 +1,7 @@
 #include "net/client/api_channel.hpp"
 
 #include <keelson/detail/steady_now.hpp>
+#include "model/entry/protobuf_framing.hpp"
 #include "net/client/status.hpp"
 
 #include <algorithm>
@@ -48,6 +49,7 @@ Task<HttpResponse> read_refusal(HttpStream* stream) {
     if (!chunk || chunk->empty()) break;
     response.body += *chunk;
   }
+  if (auto json = protobuf_status_as_json(response.body)) response.body = std::move(*json);
   co_return response;
 }
 

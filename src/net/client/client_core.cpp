@@ -2,7 +2,6 @@
 
 #include <keelson/detail/time_slice.hpp>
 #include <keelson/version.hpp>
-#include "model/entry/wire_format.hpp"
 #include "net/client/status.hpp"
 
 #include <fmt/format.h>
@@ -16,16 +15,15 @@ std::optional<RateLimiter> limiter_for(const ClientOptions& options) {
   return RateLimiter{options.rate->per_second, options.rate->burst, options.clock};
 }
 
-Task<Result<ListPage>> read_page(HttpStream* stream, const std::function<void(Frame)>* item) {
-  const auto format = WireFormat::of(find_header(stream->head().headers, "Content-Type"));
-  if (!format) co_return format.error();
-  const std::unique_ptr<PageFramer> framer = (*format)->page_framer();
+Task<Result<ListPage>> read_page(HttpStream* stream, PageFramer* framer,
+                                 const std::function<void(Frame)>* item) {
   for (TimeSlice slice;;) {
     const auto chunk = co_await stream->read();
     if (!chunk) co_return chunk.error();
     if (chunk->empty()) co_return framer->finish();
     framer->feed(*chunk);
     while (const auto frame = framer->next()) (*item)(*frame);
+    if (framer->fault) co_return *framer->fault;
     if (!slice.spent()) continue;
     if (auto resumed = co_await yield(); !resumed) co_return resumed.error();
     slice.restart();
@@ -74,13 +72,18 @@ Task<Result<std::string>> ClientCore::list(Ref<Resource> resource, ListOptions w
   if (!path) co_return failure(path.error());
   // No resourceVersion is asked for: any other list could come from a replica that is behind.
   if (which.page_size > 0) add_parameter(*path, "limit", std::to_string(which.page_size));
-  const std::string accept = WireFormat::accept(Body::list, which.metadata_only);
+  const WireFormat format = wire_format(resource->kind, which.metadata_only);
   for (std::string token;;) {
-    auto request = api_get(*path, which.timeout.value_or(options.timeout), accept);
+    auto request =
+        api_get(*path, which.timeout.value_or(options.timeout), format.accept(Body::list));
     add_parameter(request.target, "continue", token);
     const auto stream = co_await channel.open(std::move(request));
     if (!stream) co_return failure(stream.error());
-    auto page = co_await read_page(stream->get(), &item);
+    const auto framer =
+        format.page_framer(find_header((*stream)->head().headers, "Content-Type").value_or(""));
+    if (!framer) co_return failure(framer.error());
+    auto page = co_await read_page(stream->get(), framer->get(), &item);
+    if ((*framer)->fault) co_return failure(fallback->add(resource->kind, page.error(), options));
     if (!page) co_return failure(page.error());
     if (page->continue_token.empty() || first_page_only)
       co_return std::move(page->resource_version);

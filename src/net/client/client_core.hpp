@@ -1,7 +1,8 @@
 #pragma once
 #include <keelson/entry.hpp>
-#include "model/entry/framing.hpp"
+#include "model/entry/wire_format.hpp"
 #include "net/client/discovery.hpp"
+#include "net/client/json_fallback.hpp"
 #include "net/client/url.hpp"
 
 #include <functional>
@@ -14,6 +15,12 @@ struct ClientCore {
   std::shared_ptr<Discovery> discovery;
   ClientOptions options;
   std::string default_namespace;
+  std::shared_ptr<JsonFallback> fallback = std::make_shared<JsonFallback>();
+
+  /// What a list or a watch of the kind is to offer.
+  [[nodiscard]] WireFormat wire_format(const Kind& kind, bool metadata_only) const {
+    return {kind, metadata_only, options.protobuf && !fallback->has(kind)};
+  }
 
   /// Resolves the kind, and fills in or drops the namespace to suit its scope.
   [[nodiscard]] Task<Result<Target>> locate(Kind kind, Key key, std::string subresource) const;
@@ -24,8 +31,8 @@ struct ClientCore {
   [[nodiscard]] Task<Result<std::string>> get(Target target, Duration timeout) const;
 
   /// One consistent list, each item handed over as it arrives. Gives the list's resourceVersion.
-  /// After an error, `expired` included, the items so far must be dropped. `page_size` 0 is
-  /// unpaged; `first_page_only` stops early.
+  /// After an error, `expired` and `fell_back` included, the items so far must be dropped.
+  /// `page_size` 0 is unpaged; `first_page_only` stops early.
   [[nodiscard]] Task<Result<std::string>> list(Ref<Resource> resource, ListOptions which,
                                                std::function<void(Frame)> item,
                                                bool first_page_only = false) const;

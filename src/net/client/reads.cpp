@@ -2,7 +2,7 @@
 
 #include <keelson/client.hpp>
 #include <keelson/text.hpp>
-#include "model/entry/entry_builder.hpp"
+#include "model/entry/json_scanner.hpp"
 #include "net/client/client_core.hpp"
 
 #include <fmt/format.h>
@@ -42,15 +42,16 @@ Task<Result<std::vector<std::string>>> detail::list_objects(SharedCore core, Kin
     bool oversized = false;
     const auto listed = co_await core->list(*resource, options, [&](detail::Frame frame) {
       oversized = oversized || frame.oversized;
-      items.push_back(detail::with_type(frame.text, (*resource)->kind, options.metadata_only));
+      items.push_back(detail::with_type(frame, (*resource)->kind, options.metadata_only));
     });
     if (oversized) {
       co_return Error{Errc::malformed, fmt::format("a {} is {}", (*resource)->kind.name,
                                                    larger_than(limits::object_bytes))};
     }
     if (listed) co_return items;
+    if (fell_back(listed.error())) continue;
     const bool again = listed.is(Errc::expired) || listed.is(Errc::disconnected);
-    if (!again || attempt == most_attempts) co_return listed.error();
+    if (!again || attempt >= most_attempts) co_return listed.error();
     options.page_size *= 4;
   }
 }

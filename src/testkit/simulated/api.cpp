@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "testkit/simulated/encoding.hpp"
 #include "testkit/simulated/status.hpp"
 #include "testkit/simulated/writes.hpp"
 
@@ -24,6 +25,7 @@ Api::Api(const SimulatedServerOptions& options)
     : storage(options.history, options.clock),
       discovery{.aggregated = options.aggregated_discovery},
       streaming_lists(options.streaming_lists),
+      protobuf(options.protobuf),
       logging(options.log_requests) {
   for (Resource& resource : common_kinds()) storage.add_kind(std::move(resource));
 }
@@ -45,11 +47,14 @@ Reply Api::answer(const Call& call) {
   const Resource* resource = storage.find_resource(call);
   if (resource == nullptr || !has_path(*resource, call)) return reply_with(no_such_path());
 
-  if (call.verb == Verb::list) return reply_with(pager.answer(storage, *resource, call));
+  const auto encoded = [&](Reply reply) {
+    return protobuf ? as_asked(std::move(reply), resource->kind, call) : std::move(reply);
+  };
+  if (call.verb == Verb::list) return encoded(reply_with(pager.answer(storage, *resource, call)));
   if (call.verb == Verb::watch) {
     auto feed = open_watch(storage, *resource, call, streaming_lists, holding_watches);
-    if (!feed) return reply_with(feed.error());
-    return {.response = json_response(""), .feed = std::move(*feed)};
+    if (!feed) return encoded(reply_with(feed.error()));
+    return encoded({.response = json_response(""), .feed = std::move(*feed)});
   }
   const Form form = form_for(*resource, call);
   if (call.verb != Verb::get) return reply_with(answer_write(storage, *resource, call, form));

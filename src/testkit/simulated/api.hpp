@@ -20,6 +20,7 @@ struct Fault {
 struct Reply {
   HttpResponse response;
   std::shared_ptr<Feed> feed;  ///< If set, the body comes from here.
+  bool protobuf_feed = false;
 };
 
 /// The whole simulated server as a state machine: it never waits and knows no connection.
@@ -34,6 +35,7 @@ struct Api {
   Pager pager;
   DiscoverySettings discovery;
   StreamingLists streaming_lists;
+  bool protobuf;
   bool holding_watches = false;
   Duration latency{};
   std::vector<Fault> faults;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "testkit/simulated/encoding.hpp"
 #include "testkit/simulated/status.hpp"
 
 namespace keelson::testkit::simulated {
@@ -113,6 +114,7 @@ Task<Result<std::string_view>> ReplyStream::next_piece() {
       watch_end_ = TimePoint::max();
     }
     const std::optional<Ending> ending = feed.take(piece_);
+    if (reply_.protobuf_feed) piece_ = protobuf_events(piece_);
     if (!piece_.empty() || ending == Ending::clean) co_return std::string_view{piece_};
     if (ending == Ending::dropped) co_return broken_connection();
     if (steady_now() >= deadline_) co_return no_answer();
