@@ -19,6 +19,7 @@ constexpr const char* scenario_footer = R"(Scenarios:
   sync     list the Pods and reconcile each once
   events   then a stream of changes, each through to a reconcile
   patch    the same, and each reconcile decodes the Pod and sends one patch
+  apply    the same, and each reconcile applies a ConfigMap that the Pod owns
   relist   change every Pod, then lose the watch and list them again
   csr      the keelson program approves and signs kubelets' certificate requests
   actors   messages between bare actors; then a quiet loop beside a flooded one
@@ -31,6 +32,7 @@ simulated one over TLS, unless --kubeconfig names a cluster; no other kubeconfig
 
 Examples:
   keelson-bench sync --count 150000 --distinct
+  kubectl get pods -A -o json >pods.json && keelson-bench sync --pods-from pods.json
   keelson-bench events --rate 20000 --json
   keelson-bench csr --count 500 --kubeconfig staging.kubeconfig)";
 
@@ -64,13 +66,21 @@ CLI::Option* add_number(CLI::App& app, const char* name, T& value, const char* h
   return value > 0 ? option->capture_default_str() : option;
 }
 
+void add_pod_sources(CLI::App& app, bool& distinct, std::string& path) {
+  CLI::Option* generated =
+      app.add_flag("--distinct", distinct, "Pods that all differ in images, labels and more");
+  app.add_option("--pods-from", path, "Pods like those of these manifests, or of this list of Pods")
+      ->check(CLI::ExistingPath)
+      ->excludes(generated);
+}
+
 void describe_load(CLI::App& app, Options& options) {
   add_number(app, "--count", options.count, "How many Pods (10000), or requests (1000)", 1, 1e7);
   add_number(app, "--workloads", options.workloads, "How many Deployments they are of", 1, 1e7);
-  app.add_flag("--distinct", options.distinct, "Pods that all differ in images, labels and more");
+  add_pod_sources(app, options.distinct, options.pods_from);
   add_number(app, "--events", options.events,
-             "Changes at the top rate (200000; for patch and relist, --count), or messages", 1,
-             1e8);
+             "Changes at the top rate (200000; for patch, apply and relist, --count), or messages",
+             1, 1e8);
   add_number(app, "--rate", options.rate, "Events a second when paced (half the top rate)", 1, 1e7);
   add_number(app, "--seconds", options.seconds, "How long that lasts; 0 leaves it out", 0, 600);
   add_number(app, "--changed", options.changed, "The share of Pods that a relist finds changed", 0,
@@ -82,6 +92,7 @@ void describe_load(CLI::App& app, Options& options) {
   add_number(app, "--server-latency", options.server_latency_ms, "Milliseconds before each answer",
              0, 10'000);
   app.add_flag("--read-spec", options.read_spec, "Decode the Pod in every reconcile");
+  app.add_flag("--no-protobuf", options.no_protobuf, "Ask for JSON, as a custom resource must");
   app.add_flag("--paged", options.paged, "List in pages rather than as a stream");
 
   CLI::Option* cluster =
@@ -120,7 +131,7 @@ int scenario_command(int argc, char** argv) {
   std::string scenario;
   app.add_option("SCENARIO", scenario)
       ->required()
-      ->check(CLI::IsMember({"sync", "events", "patch", "relist", "csr", "actors"}));
+      ->check(CLI::IsMember({"sync", "events", "patch", "apply", "relist", "csr", "actors"}));
   Options options;
   describe_load(app, options);
   bool as_json = false;
@@ -136,7 +147,7 @@ int suite_command(int argc, char** argv) {
   Plan plan;
   add_number(app, "--runs", plan.runs, "Of each measurement, for a median", 1, 100);
   add_number(app, "--shrink", plan.shrink, "Divide every size and wait by this", 1, 10'000);
-  app.add_flag("--distinct", plan.distinct, "Compare on Pods that all differ");
+  add_pod_sources(app, plan.distinct, plan.pods_from);
   std::string folder;
   app.add_option("--out", folder, "A folder for results.json and chart.svg; other parts are kept")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);

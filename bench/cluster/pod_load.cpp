@@ -5,31 +5,36 @@
 #include <algorithm>
 #include <sstream>
 
+#include "bench/common/progress.hpp"
+
 namespace keelson::bench {
 namespace {
 
 /// The field manager of all but the status, so that `managedFields` are as in a real Pod.
 constexpr const char* creator = "kube-controller-manager";
 
-/// Takes one whole event off the front of a watch's bytes, if there is one.
-bool take_event(std::string_view& bytes, WireFormat format) {
-  std::size_t size = 0;
-  if (format == WireFormat::json) {
-    size = bytes.find('\n') + 1;
-  } else {
-    constexpr std::size_t prefix = 4;
-    for (const char byte : bytes.substr(0, prefix)) {
-      size = size << 8U | static_cast<unsigned char>(byte);
-    }
-    size += prefix;
-  }
-  if (size == 0 || size > bytes.size()) return false;
-  bytes.remove_prefix(size);
-  return true;
+/// A Pod as its controller would create it.
+Object without_servers_part(Json pod) {
+  for (const char* servers_own : {"uid", "resourceVersion", "creationTimestamp", "managedFields"})
+    pod.at("metadata").as_object().erase(servers_own);
+  pod.as_object().erase("status");
+  return {std::move(pod)};
+}
+
+bool server_accepts(Driver& driver, Json json) {
+  json.at("metadata").as_object().erase("namespace");
+  const Object pod = without_servers_part(std::move(json));
+  const auto tried = driver.runner().run(
+      driver.client().request({.method = Method::post,
+                               .target = "/api/v1/namespaces/default/pods?dryRun=All",
+                               .headers = {{"Content-Type", "application/json"}},
+                               .body = to_text(pod.json)}));
+  if (!tried) note("leaving out a workload: " + tried.error().text());
+  return tried.has_value();
 }
 
 Task<Result<std::uint64_t>> read_events(std::shared_ptr<Transport> transport, HttpRequest request,
-                                        std::size_t events, WireFormat format) {
+                                        std::size_t events, Encoding format) {
   const auto stream = co_await transport->open(std::move(request));
   if (!stream) co_return stream.error();
   std::uint64_t total = 0;
@@ -38,7 +43,8 @@ Task<Result<std::uint64_t>> read_events(std::shared_ptr<Transport> transport, Ht
     if (!chunk) co_return chunk.error();
     if (chunk->empty()) co_return Error{Errc::failed, "the server would not replay the changes"};
     std::string_view rest = pending.append(*chunk);
-    while (events > 0 && take_event(rest, format)) --events;
+    for (std::size_t size = 0; events > 0 && (size = first_event_size(rest, format)) > 0; --events)
+      rest.remove_prefix(size);
     total += pending.size() - rest.size();
     pending.erase(0, pending.size() - rest.size());
   }
@@ -65,7 +71,7 @@ PodLoad::PodLoad(Driver& driver, const ClusterConfig& cluster, const Population&
     : driver_(&driver),
       transport_(or_throw(Transport::create(driver.runner().executor(), cluster))),
       count_(population.count),
-      maker_(population) {
+      maker_(population, [&](const Json& pod) { return server_accepts(driver, pod); }) {
   std::set<std::string> namespaces;
   for (std::size_t index = 0; index < count_; ++index) namespaces.insert(maker_.key(index).ns);
   for (const std::string& name : namespaces) {
@@ -76,14 +82,12 @@ PodLoad::PodLoad(Driver& driver, const ClusterConfig& cluster, const Population&
 }
 
 Task<Result<void>> PodLoad::create(std::size_t index) {
-  Object pod{maker_.json(index)};
-  JsonObject& members = pod.json.as_object();
-  for (const char* servers_own : {"uid", "resourceVersion", "creationTimestamp", "managedFields"}) {
-    members["metadata"].as_object().erase(servers_own);
-  }
+  Json whole = maker_.json(index);
   JsonObject status;
-  status["status"] = members["status"];
-  members.erase("status");
+  status["status"] = whole.at("status");
+  // The server works it out, and refuses another.
+  status["status"].as_object().erase("qosClass");
+  const Object pod = without_servers_part(std::move(whole));
 
   const Client& client = driver_->client();
   auto created = co_await outcome_of(client.create(pod, {.field_manager = creator}));
@@ -111,9 +115,9 @@ std::string PodLoad::version() const {
 }
 
 std::uint64_t PodLoad::replay(const std::string& since, std::size_t changes,
-                              WireFormat format) const {
+                              Encoding format) const {
   const char* media_type =
-      format == WireFormat::json ? "application/json" : "application/vnd.kubernetes.protobuf";
+      format == Encoding::json ? "application/json" : "application/vnd.kubernetes.protobuf";
   return driver_->call(read_events(transport_,
                                    {.target = "/api/v1/pods?watch=true&resourceVersion=" + since,
                                     .headers = {{"Accept", media_type}}},

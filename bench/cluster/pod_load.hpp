@@ -4,8 +4,6 @@
 
 namespace keelson::bench {
 
-enum class WireFormat : std::uint8_t { json, protobuf };
-
 /// Running Pods in a real API server, and changes to them. It is for a throwaway control plane:
 /// the Pods are not removed, and no kubelet may be there to run them.
 class PodLoad {
@@ -19,7 +17,7 @@ class PodLoad {
 
   /// Has the server send the first `changes` after a version again. Returns their size.
   [[nodiscard]] std::uint64_t replay(const std::string& since, std::size_t changes,
-                                     WireFormat format) const;
+                                     Encoding format) const;
 
   /// From the server's own metrics.
   struct Watches {

@@ -1,188 +1,25 @@
 #include "bench/common/pods.hpp"
 
-#include <fmt/format.h>
+#include <keelson/object.hpp>
+#include <keelson/testkit/protobuf.hpp>
 
+#include <algorithm>
 #include <charconv>
 
-#include "bench/common/dice.hpp"
 #include "bench/common/failure.hpp"
+#include "bench/common/generated_pods.hpp"
+#include "bench/common/workloads.hpp"
 
 namespace keelson::bench {
 namespace {
 
-/// What fills the template's blanks.
-struct Blanks {
-  std::string team, app, upstream, template_hash, owner_uid, config_digest, cpu, memory;
-  std::string repository, release, image_digest, proxy_repository, proxy_release, proxy_digest;
-  std::string more_env, more_labels, more_annotations, arguments, init_containers;
-
-  std::string index, name, uid, volume, app_container, proxy_container;
-  std::string node, host_ip, pod_ip, created, started, ready, revision, answered, version;
-};
-BOOST_DESCRIBE_STRUCT(Blanks, (),
-                      (team, app, upstream, template_hash, owner_uid, config_digest, cpu, memory,
-                       repository, release, image_digest, proxy_repository, proxy_release,
-                       proxy_digest, more_env, more_labels, more_annotations, arguments,
-                       init_containers, index, name, uid, volume, app_container, proxy_container,
-                       node, host_ip, pod_ip, created, started, ready, revision, answered, version))
-
-/// A stretch of the template, and the blank after it, if any.
-struct Piece {
-  std::string_view text;
-  std::string Blanks::* blank = nullptr;
-};
-
-std::vector<Piece> pieces_of(std::string_view form) {
-  std::vector<Piece> pieces;
-  for (auto open = form.find("${"); open != std::string_view::npos; open = form.find("${")) {
-    const auto close = form.find('}', open);
-    const std::string_view name = form.substr(open + 2, close - open - 2);
-    Piece& piece = pieces.emplace_back(Piece{form.substr(0, open)});
-    using Members = boost::describe::describe_members<Blanks, boost::describe::mod_public>;
-    boost::mp11::mp_for_each<Members>([&](auto member) {
-      if (name == member.name) piece.blank = member.pointer;
-    });
-    if (piece.blank == nullptr) throw Failure{fmt::format("nothing fills a Pod's {}", name)};
-    form.remove_prefix(close + 1);
-  }
-  pieces.push_back({form.substr(0, form.find('\n'))});
-  return pieces;
-}
-
-/// `form` with each `{0}` a rare word, `{1}` a common one, `{2}` noise and `{3}` a serial number;
-/// and so on up to `most` times.
-std::string some(Dice& dice, std::size_t most, std::string_view form) {
+Json first_pod_of(const Json& sample) {
   std::string text;
-  for (std::size_t left = dice.below(most + 1); left > 0; --left) {
-    const std::string rare = dice.rare_word();
-    const std::string common = dice.common_word();
-    const std::string noise = dice.letters(8 + dice.below(24));
-    text += fmt::format(fmt::runtime(form), rare, common, noise, left);
-  }
-  return text;
-}
-
-std::string release_number(Dice& dice) {
-  const std::size_t release = dice.below(4000);
-  return fmt::format("{}.{}.{}", 1 + release / 1000, release / 10 % 100, release % 10);
-}
-
-void fill_workload(Blanks& blanks, std::size_t workload) {
-  Dice dice{~workload};
-  blanks = {.team = dice.common_word(),
-            .app = dice.common_word(),
-            .upstream = dice.common_word(),
-            .template_hash = dice.letters(10),
-            .owner_uid = dice.uid(),
-            .config_digest = dice.hex(64),
-            .cpu = fmt::format("{}m", 50 * (1 + dice.below(19))),
-            .memory = fmt::format("{}Mi", 64 * (1 + dice.below(15))),
-            .release = release_number(dice),
-            .image_digest = dice.hex(64),
-            .proxy_repository = "registry.example.com/platform/envoy",
-            .proxy_release = "1.31.2",
-            .proxy_digest = "cd447e35b8b6d8fe442e3d437204e52db2221a58008a05a6c4647159c324c985",
-            .more_env = some(dice, 4, R"(,{{"name":"{1}_{3}","value":"{2}"}})")};
-  blanks.app += fmt::format("-{}-{}", dice.common_word(), workload);
-  blanks.repository = fmt::format("registry.example.com/{}/{}", blanks.team, blanks.app);
-}
-
-void make_distinct(Blanks& blanks, std::size_t workload) {
-  Dice dice{~workload << 32U};
-  const auto repository = [&] {
-    const std::string host = dice.rare_word();
-    return fmt::format("{}.example.com/{}", host, dice.rare_word());
-  };
-  blanks.app = dice.rare_word();
-  blanks.app += fmt::format("-{}-{}", dice.rare_word(), workload);
-  blanks.upstream = dice.rare_word();
-  blanks.repository = repository();
-  blanks.proxy_repository = repository();
-  blanks.proxy_release = release_number(dice);
-  blanks.proxy_digest = dice.hex(64);
-  blanks.more_env = some(dice, 16, R"(,{{"name":"{0}_{1}_{3}","value":"{2}"}})");
-  blanks.more_labels = some(dice, 6, R"(,"{1}-{3}":"{0}")");
-  blanks.more_annotations = some(dice, 4, R"(,"{0}.example.com/{1}-{3}":"{2}")");
-  blanks.arguments = fmt::format(R"("args":["serve"{}],)", some(dice, 8, R"(,"--{0}-{1}={2}")"));
-  const std::string containers =
-      some(dice, 2,
-           R"(,{{"name":"{1}-{3}","image":"{0}.example.com/{1}:{2}","command":["/bin/{0}"],)"
-           R"("resources":{{}},"terminationMessagePath":"/dev/termination-log",)"
-           R"("terminationMessagePolicy":"File","imagePullPolicy":"IfNotPresent"}})");
-  if (!containers.empty()) {
-    blanks.init_containers = fmt::format(R"("initContainers":[{}],)", containers.substr(1));
-  }
-}
-
-/// A name ends in five letters that look random, and from which the Pod's number can be had again.
-constexpr std::size_t suffix_size = 5;
-constexpr std::uint64_t suffixes = 27ULL * 27 * 27 * 27 * 27;
-constexpr std::uint64_t scramble = 7'368'787;
-constexpr std::uint64_t unscramble = 11'332'981;
-static_assert(name_letters.size() == 27 && scramble * unscramble % suffixes == 1);
-
-std::string suffix_of(std::size_t index) {
-  std::uint64_t digits = index * scramble;
-  std::string suffix(suffix_size, ' ');
-  for (char& letter : suffix) {
-    letter = name_letters[digits % name_letters.size()];
-    digits /= name_letters.size();
-  }
-  return suffix;
-}
-
-std::size_t index_in_name(std::string_view name) {
-  std::uint64_t digits = 0;
-  for (std::size_t back = 1; back <= std::min(suffix_size, name.size()); ++back) {
-    digits = digits * name_letters.size() + name_letters.find(name[name.size() - back]);
-  }
-  return digits * unscramble % suffixes;
-}
-
-void fill_pod(Blanks& blanks, std::size_t index) {
-  using std::chrono::seconds;
-  Dice dice{index};
-  blanks.index = std::to_string(index);
-  blanks.name = fmt::format("{}-{}-{}", blanks.app, blanks.template_hash, suffix_of(index));
-  blanks.uid = dice.uid();
-  blanks.volume = dice.letters(5);
-  blanks.app_container = dice.hex(64);
-  blanks.proxy_container = dice.hex(64);
-
-  const std::size_t node = dice.below(5000);
-  blanks.node = fmt::format("ip-10-42-{}-{}", node / 250, 1 + node % 250);
-  blanks.host_ip = fmt::format("10.42.{}.{}", node / 250, 1 + node % 250);
-  blanks.pod_ip =
-      fmt::format("10.{}.{}.{}", 128 + index / 65536 % 128, index / 256 % 256, index % 256);
-
-  WallTime time = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
-  time += seconds{dice.below(std::size_t{30} * 86400)};
-  for (std::string* stage : {&blanks.created, &blanks.started, &blanks.ready}) {
-    *stage = format_time(time);
-    time += seconds{1 + dice.below(20)};
-  }
+  PodMold{sample, Encoding::json}.append(text, 0, {});
+  return or_throw(parse_json(text));
 }
 
 }  // namespace
-
-struct PodMaker::State {
-  Blanks& blanks_of(std::size_t index) {
-    const std::size_t workload =
-        population.distinct ? index : index * population.workloads / population.count;
-    auto& [held, blanks] = recent[workload % recent.size()];
-    if (std::exchange(held, workload) != workload) {
-      fill_workload(blanks, workload);
-      if (population.distinct) make_distinct(blanks, workload);
-    }
-    fill_pod(blanks, index);
-    return blanks;
-  }
-
-  Population population;
-  std::vector<Piece> pieces = pieces_of(pod_template());
-  /// Workloads' blanks, each with its workload's number, so that they are seldom made again.
-  std::vector<std::pair<std::optional<std::size_t>, Blanks>> recent{256};
-};
 
 std::uint32_t number_in(std::string_view text) {
   std::uint32_t number = 0;
@@ -190,18 +27,52 @@ std::uint32_t number_in(std::string_view text) {
   return number;
 }
 
-PodMaker::PodMaker(const Population& population) : state_(new State{population}) {}
-PodMaker::~PodMaker() = default;
-
-void PodMaker::append(std::string& out, std::size_t index, const PodState& state) {
-  Blanks& blanks = state_->blanks_of(index);
-  blanks.revision = std::to_string(state.revision);
-  blanks.answered = std::to_string(state.answered);
-  blanks.version = std::to_string(state.version);
-  for (const Piece& piece : state_->pieces) {
-    out += piece.text;
-    if (piece.blank != nullptr) out += blanks.*piece.blank;
+PodMaker::PodMaker(const Population& population, const std::function<bool(const Json&)>& accept)
+    : population_(population), recent_(population.distinct ? 1 : 4096) {
+  if (population.pods_from.empty()) return;
+  double total = 0;
+  for (const Workload& workload : or_throw(read_workloads(population.pods_from))) {
+    const std::size_t rank = real_samples_.size();
+    Json sample = running_sample(workload, rank);
+    if (!testkit::fits_protobuf(sample) || (accept && !accept(first_pod_of(sample)))) continue;
+    real_samples_.push_back(std::move(sample));
+    total +=
+        workload.pods > 0 ? static_cast<double>(workload.pods) : 1 / static_cast<double>(rank + 5);
+    share_ends_.push_back(total);
   }
+  if (real_samples_.empty())
+    throw Failure{Error{Errc::bad_input, "none of its Pods is valid"}.during(population.pods_from)};
+}
+
+Json PodMaker::sample_of(std::size_t workload) const {
+  return real_samples_.empty() ? generated_sample(workload, population_.distinct)
+                               : real_samples_.at(workload);
+}
+
+PodMaker::Prepared& PodMaker::prepared_for(std::size_t index, std::optional<Encoding> encoding) {
+  std::size_t workload =
+      population_.distinct ? index : index * population_.workloads / population_.count;
+  if (!share_ends_.empty()) {
+    const double place =
+        share_ends_.back() * static_cast<double>(index) / static_cast<double>(population_.count);
+    workload = static_cast<std::size_t>(std::ranges::upper_bound(share_ends_, place) -
+                                        share_ends_.begin());
+  }
+  Prepared& prepared = recent_[workload % recent_.size()];
+  if (prepared.workload != workload) prepared = {};
+  auto* mold = encoding ? &prepared.molds.at(static_cast<std::size_t>(*encoding)) : nullptr;
+  if (prepared.workload && (mold == nullptr || *mold)) return prepared;
+  const Object sample{sample_of(workload)};
+  prepared.workload = workload;
+  prepared.key = sample.key();
+  if (encoding) mold->emplace(sample.json, *encoding);
+  return prepared;
+}
+
+void PodMaker::append(std::string& out, std::size_t index, const PodState& state,
+                      Encoding encoding) {
+  const auto& molds = prepared_for(index, encoding).molds;
+  molds.at(static_cast<std::size_t>(encoding)).value().append(out, index, state);
 }
 
 Json PodMaker::json(std::size_t index) {
@@ -211,13 +82,15 @@ Json PodMaker::json(std::size_t index) {
 }
 
 Key PodMaker::key(std::size_t index) {
-  const Blanks& blanks = state_->blanks_of(index);
-  return {blanks.team, blanks.name};
+  Key key = prepared_for(index, std::nullopt).key;
+  const std::string suffix = suffix_of(index);
+  key.name.replace(key.name.size() - suffix.size(), suffix.size(), suffix);
+  return key;
 }
 
 std::optional<std::size_t> PodMaker::index_of(const Key& key) {
   const std::size_t index = index_in_name(key.name);
-  if (index >= state_->population.count || this->key(index) != key) return std::nullopt;
+  if (index >= population_.count || this->key(index) != key) return std::nullopt;
   return index;
 }
 

@@ -1,11 +1,10 @@
 #pragma once
-#include <keelson/codec.hpp>
-
-#include <cstdint>
-#include <memory>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "bench/common/pod_mold.hpp"
 
 namespace keelson::bench {
 
@@ -17,9 +16,6 @@ inline constexpr std::string_view answered_label = "bench/answered";
 /// The number in such a label; 0 if it holds none.
 [[nodiscard]] std::uint32_t number_in(std::string_view text);
 
-/// pod.json.in: a running Pod as kube-apiserver 1.34 serves it, with `${name}` for what varies.
-[[nodiscard]] std::string_view pod_template();
-
 /// Pods of one workload are neighbours, as in a list, and share its names, images, resources and
 /// environment. Ids, addresses, nodes and times are each Pod's own.
 struct Population {
@@ -28,33 +24,39 @@ struct Population {
   /// No two Pods share a workload, and each has its own labels, annotations, arguments,
   /// environment, images and init containers, of varying number.
   bool distinct = false;
+  /// A path for `read_workloads`, in place of both. A workload's share of the Pods is that of its
+  /// Pods there, or else in proportion to 1 / (its rank + 5).
+  std::string pods_from;
 };
-BOOST_DESCRIBE_STRUCT(Population, (), (count, workloads, distinct))
-
-/// All that ever changes in a Pod.
-struct PodState {
-  std::uint32_t revision = 0;
-  std::uint32_t answered = 0;
-  std::uint64_t version = 0;
-};
+BOOST_DESCRIBE_STRUCT(Population, (), (count, workloads, distinct, pods_from))
 
 /// Writes Pods from their numbers, the same in every run, quickly enough that none need be stored.
 class PodMaker {
  public:
-  explicit PodMaker(const Population& population);
-  PodMaker(const PodMaker&) = delete;
-  PodMaker& operator=(const PodMaker&) = delete;
-  ~PodMaker();
+  /// Leaves out a real workload that is no valid Pod, or one of whose Pods `accept` refuses.
+  explicit PodMaker(const Population& population,
+                    const std::function<bool(const Json&)>& accept = {});
 
-  void append(std::string& out, std::size_t index, const PodState& state);
+  void append(std::string& out, std::size_t index, const PodState& state,
+              Encoding encoding = Encoding::json);
   [[nodiscard]] Json json(std::size_t index);
   [[nodiscard]] Key key(std::size_t index);
   /// The number of the Pod that has this key, if any does.
   [[nodiscard]] std::optional<std::size_t> index_of(const Key& key);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Prepared {
+    std::optional<std::size_t> workload;
+    Key key;
+    std::array<std::optional<PodMold>, 2> molds;
+  };
+  [[nodiscard]] Json sample_of(std::size_t workload) const;
+  [[nodiscard]] Prepared& prepared_for(std::size_t index, std::optional<Encoding> encoding);
+
+  Population population_;
+  std::vector<Json> real_samples_;
+  std::vector<double> share_ends_;  // Where each real workload's share ends.
+  std::vector<Prepared> recent_;    // So that molds are seldom made again.
 };
 
 }  // namespace keelson::bench

@@ -36,37 +36,40 @@ auto connect_verified(const ClusterConfig& server) {
 
 }  // namespace
 
-Floor measure_floor(const ClusterConfig& server, const Schedule& events) {
+Floor measure_floor(const ClusterConfig& server, const Schedule& events, Encoding encoding) {
   Progress progress{fmt::format("reading {} events with bare OpenSSL", events.events),
                     events.events};
   const auto session = connect_verified(server);
   // The answer to HTTP/1.0 has no chunks to parse.
-  const std::string order = to_text(to_json(Order{.verb = Verb::rehearse, .schedule = events}));
+  const std::string order =
+      to_text(to_json(Order{.verb = Verb::rehearse, .schedule = events, .encoding = encoding}));
   const std::string request = fmt::format("POST {} HTTP/1.0\r\nContent-Length: {}\r\n\r\n{}",
                                           orders_path, order.size(), order);
   std::size_t size = 0;
   require_openssl(SSL_write_ex(session.get(), request.data(), request.size(), &size) == 1);
 
   std::string record(SSL3_RT_MAX_PLAIN_LENGTH, '\0');
-  std::string line;
-  std::uint64_t lines = 0;
+  std::string unread;
+  std::uint64_t read = 0;
   std::uint64_t bytes = 0;
   const Duration cpu = cpu_time();
-  while (lines < events.events) {
+  for (bool in_body = false; read < events.events;) {
     require_openssl(SSL_read_ex(session.get(), record.data(), record.size(), &size) == 1);
-    std::string_view rest{record.data(), size};
-    for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
-      line += rest.substr(0, end + 1);
-      rest.remove_prefix(end + 1);
-      if (line.starts_with('{')) {
-        bytes += line.size();
-        if (++lines % 1024 == 0) progress.reached(lines);
-      }
-      line.clear();
+    std::string_view rest = unread.append(record, 0, size);
+    if (!in_body) {
+      const std::size_t blank_line = rest.find("\r\n\r\n");
+      if (blank_line == std::string_view::npos) continue;
+      rest.remove_prefix(blank_line + 4);
+      in_body = true;
     }
-    line += rest;
+    while (const std::size_t event = first_event_size(rest, encoding)) {
+      rest.remove_prefix(event);
+      bytes += event;
+      if (++read % 1024 == 0) progress.reached(read);
+    }
+    unread.erase(0, unread.size() - rest.size());
   }
-  return {microseconds_each(cpu_time() - cpu, lines), bytes / lines};
+  return {microseconds_each(cpu_time() - cpu, read), bytes / read};
 }
 
 }  // namespace keelson::bench

@@ -3,8 +3,8 @@
 
 namespace keelson::bench {
 
-enum class Scenario : std::uint8_t { sync, events, patch, relist, csr, actors };
-BOOST_DESCRIBE_ENUM(Scenario, sync, events, patch, relist, csr, actors)
+enum class Scenario : std::uint8_t { sync, events, patch, relist, csr, actors, apply };
+BOOST_DESCRIBE_ENUM(Scenario, sync, events, patch, relist, csr, actors, apply)
 
 struct Options {
   Scenario scenario = Scenario::sync;
@@ -23,8 +23,10 @@ struct Options {
   std::string kubeconfig;  ///< Empty: a simulated server.
   std::string context;
   bool deployed = false;  ///< The loops already run in that cluster.
+  std::string pods_from;
+  bool no_protobuf = false;
 
-  [[nodiscard]] Population population() const { return {count, workloads, distinct}; }
+  [[nodiscard]] Population population() const { return {count, workloads, distinct, pods_from}; }
   /// The rate of the paced phase, given what the top rate was.
   [[nodiscard]] double pace(double top_rate) const { return rate > 0 ? rate : top_rate / 2; }
   /// How many events such a phase has.
@@ -35,6 +37,6 @@ struct Options {
 BOOST_DESCRIBE_STRUCT(Options, (),
                       (scenario, count, workloads, distinct, events, rate, seconds, changed,
                        concurrency, threads, server_latency_ms, read_spec, paged, kubeconfig,
-                       context, deployed))
+                       context, deployed, pods_from, no_protobuf))
 
 }  // namespace keelson::bench

@@ -1,7 +1,7 @@
 #include "bench/scenarios/pod_loop.hpp"
 
 #include <fmt/format.h>
-#include <keelson/kinds/core.hpp>
+#include <keelson/owner.hpp>
 
 #include "bench/common/failure.hpp"
 #include "bench/common/pods.hpp"
@@ -17,6 +17,13 @@ std::uint32_t labelled(const Entry& pod, std::string_view label) {
 }  // namespace
 
 void PodLoop::install(Manager& manager, std::string name, Watch watch, std::size_t concurrency) {
+  if (work_ == Work::apply) {
+    manager.control<Pod>(std::move(name), std::move(watch))
+        .owns<ConfigMap>()
+        .concurrency(concurrency)
+        .reconcile(std::bind_front(&PodLoop::apply_report, this));
+    return;
+  }
   auto loop = manager.control<Pod, Entry>(std::move(name), std::move(watch));
   if (work_ == Work::patch) {
     loop.when({.test = [this](const Change& change) { return needs_answer(change); }});
@@ -71,6 +78,24 @@ Task<Result<Next>> PodLoop::reconcile(Ref<Entry> entry, Context context) {
     } else {
       recorder_.settled(index, revision);
     }
+  });
+  co_return Next::idle();
+}
+
+Task<Result<Next>> PodLoop::apply_report(Ref<Pod> pod, Context context) {
+  const std::size_t index = number_in(pod->metadata.label(index_label).value_or(""));
+  const std::string revision{pod->metadata.label(revision_label).value_or("")};
+  ConfigMap report{.metadata = child_of(*pod, pod->metadata.name + "-report"),
+                   .data = {{"node", pod->spec.node_name}}};
+  report.metadata.labels[std::string{revision_label}] = revision;
+  const auto cached = co_await context.find<ConfigMap, Entry>(report.key());
+  if (!cached) co_return cached.error();
+  const bool echo = *cached && (*cached)->label(revision_label) == revision;
+  if (auto applied = co_await context.client().apply(report); !applied) co_return applied.error();
+  book([&] {
+    ++tally_.reconciles;
+    recorder_.handled(index, number_in(revision), now());
+    echo ? recorder_.settled(index, number_in(revision)) : void(++tally_.writes);
   });
   co_return Next::idle();
 }

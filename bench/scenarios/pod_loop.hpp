@@ -1,4 +1,5 @@
 #pragma once
+#include <keelson/kinds/core.hpp>
 #include <keelson/manager.hpp>
 
 #include <condition_variable>
@@ -13,6 +14,7 @@ enum class Work : std::uint8_t {
   read_metadata,
   read_spec,  ///< Decodes the whole Pod.
   patch,      ///< That, and patches a label to say which revision it saw.
+  apply,      ///< Decodes it, and applies a ConfigMap that it owns, whose echo it then finds idle.
 };
 
 /// The controller under test, and its account of each phase.
@@ -40,6 +42,7 @@ class PodLoop {
  private:
   [[nodiscard]] bool needs_answer(const Change& change);
   [[nodiscard]] Task<Result<Next>> reconcile(Ref<Entry> entry, Context context);
+  [[nodiscard]] Task<Result<Next>> apply_report(Ref<Pod> pod, Context context);
   template <class Edit>
   void book(Edit edit);
 

@@ -1,6 +1,7 @@
 #include "bench/scenarios/report.hpp"
 
 #include <fmt/format.h>
+#include <keelson/text.hpp>
 
 #include "bench/common/columns.hpp"
 
@@ -13,6 +14,7 @@ std::string heading_of(const Options& options) {
   };
   std::string load = options.distinct ? "Pods that all differ"
                                       : fmt::format("Pods of {} workloads", options.workloads);
+  if (!options.pods_from.empty()) load = "Pods from " + printable(options.pods_from);
   if (options.scenario == Scenario::csr) {
     load = options.kubeconfig.empty() ? "requests on a simulated server" : "requests on a cluster";
   }

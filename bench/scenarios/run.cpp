@@ -1,5 +1,7 @@
 #include "bench/scenarios/run.hpp"
 
+#include <malloc.h>
+
 #include <cmath>
 
 #include "bench/scenarios/certificates.hpp"
@@ -38,6 +40,7 @@ std::size_t default_events(const Options& options) {
     case Scenario::events: return 200'000;
     case Scenario::actors: return 10'000'000;
     case Scenario::patch:
+    case Scenario::apply:
     case Scenario::relist: return options.count;
     default: return 0;
   }
@@ -74,6 +77,11 @@ Result<Options> completed(Options options) {
 Report run_scenario(const Options& options) {
   if (options.scenario == Scenario::csr) return run_certificates(options);
 
+  if (!options.pods_from.empty()) {
+    // The server reads them again. What this leaves on the heap would pass for free memory later.
+    std::ignore = PodMaker{options.population()};
+    ::malloc_trim(0);
+  }
   Trial trial{options};
   Report report{.options = options, .rss_bytes_at_start = resident_bytes()};
   report.sync = trial.sync();
@@ -81,6 +89,7 @@ Report run_scenario(const Options& options) {
       growth_each(report.rss_bytes_at_start, *report.sync->rss_bytes, options.count);
   switch (options.scenario) {
     case Scenario::events:
+    case Scenario::apply:
     case Scenario::patch: measure_changes(trial, report); break;
     case Scenario::relist: measure_relist(trial, report); break;
     case Scenario::actors: measure_actors(trial, report); break;

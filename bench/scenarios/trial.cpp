@@ -18,7 +18,25 @@ constexpr double trickle_per_second = 500;
 
 Work work_of(const Options& options) {
   if (options.scenario == Scenario::patch) return Work::patch;
+  if (options.scenario == Scenario::apply) return Work::apply;
   return options.read_spec ? Work::read_spec : Work::read_metadata;
+}
+
+/// A template may spell out what a server's JSON leaves out, and the reverse.
+Json without_zeros(const Json* json) {
+  JsonObject kept;
+  const auto keep = [&](std::string_view name, const Json& value) {
+    if (Json rest = without_zeros(&value); !rest.is_null()) kept[name] = std::move(rest);
+  };
+  if (json == nullptr || *json == "" || *json == 0 || *json == false) return nullptr;
+  if (!json->is_structured()) return *json;
+  if (const JsonArray* list = json->if_array()) {
+    for (std::size_t index = 0; index < list->size(); ++index)
+      keep(std::to_string(index), (*list)[index]);
+  } else {
+    for (const auto& [name, value] : json->get_object()) keep(name, value);
+  }
+  return kept.empty() ? Json() : Json(std::move(kept));
 }
 
 /// Runs the manager as a program's `main` would, which gives it the process's signals too.
@@ -37,7 +55,8 @@ Trial::Trial(const Options& options)
       busy_{Lane::busy, {options.count, work_of(options)}},
       manager_(server_.cluster(), {.name = "keelson-bench",
                                    .watch_tuning = {.streaming_lists = !options.paged},
-                                   .log = Logger{LogFormat::text, LogLevel::warning}}),
+                                   .log = Logger{LogFormat::text, LogLevel::warning},
+                                   .protobuf = !options.no_protobuf}),
       pods_(manager_.watch(Kind{"v1", "Pod"})) {
   busy_.loop.install(manager_, "bench", {}, options.concurrency);
   if (options.scenario != Scenario::actors) return;
@@ -90,7 +109,8 @@ Measurement Trial::sync() {
 }
 
 Floor Trial::floor(std::uint64_t events) const {
-  return measure_floor(server_.cluster(), {.first = busy_.next_event, .events = events});
+  return measure_floor(server_.cluster(), {.first = busy_.next_event, .events = events},
+                       options_.no_protobuf ? Encoding::json : Encoding::protobuf);
 }
 
 Measurement Trial::at_top_rate(std::uint64_t events) {
@@ -139,7 +159,7 @@ void Trial::check_cache() const {
     const Ref<Object> cached = or_throw(pods_.find(served.key()));
     for (const char* part : {"/spec", "/status", "/metadata/annotations"}) {
       const Json* held = cached ? find_at(cached->json, part) : nullptr;
-      if (held != nullptr && *held == *find_at(served.json, part)) continue;
+      if (without_zeros(held) == without_zeros(find_at(served.json, part))) continue;
       throw Failure{fmt::format("the cache lost {} of {}", part, served.key().text())};
     }
   }

@@ -7,7 +7,17 @@
 
 namespace keelson::bench {
 
-/// The Pods that the load server holds, and their history. Each takes 16 bytes, since its JSON is
+/// Some of a watch.
+struct EventBytes {
+  Encoding encoding = Encoding::json;
+  std::string bytes;
+
+  void add(std::string_view type, const Json& object);
+  /// `object` is in this encoding.
+  void add_encoded(std::string_view type, std::string_view object);
+};
+
+/// The Pods that the load server holds, and their history. Each takes 16 bytes, since it is
 /// written when it is wanted.
 class PodSet {
  public:
@@ -24,13 +34,13 @@ class PodSet {
   void forget_history();
 
   void append_pod(std::string& out, std::size_t index) { maker_.append(out, index, pods_[index]); }
-  /// These write a line of a watch.
-  void append_added(std::string& out, std::size_t index);
-  static void append_end_of_list(std::string& out, std::uint64_t at);
+  /// These write an event of a watch.
+  void append_added(EventBytes& out, std::size_t index);
+  static void append_end_of_list(EventBytes& out, std::uint64_t at);
   /// The change that led to this version. Returns when it was due.
-  TimePoint append_change(std::string& out, std::uint64_t to);
+  TimePoint append_change(EventBytes& out, std::uint64_t to);
   /// What `change` would lead to, were it the `nth` from now; but nothing changes.
-  void append_rehearsal(std::string& out, std::uint64_t event, std::uint64_t nth);
+  void append_rehearsal(EventBytes& out, std::uint64_t event, std::uint64_t nth);
 
  private:
   struct Step {
@@ -39,13 +49,14 @@ class PodSet {
     TimePoint due;
   };
   void record(std::size_t index, TimePoint due);
-  void append_event(std::string& out, std::string_view type, std::size_t index,
+  void append_event(EventBytes& out, std::string_view type, std::size_t index,
                     const PodState& state);
 
   PodMaker maker_;
   std::vector<PodState> pods_;
   std::deque<Step> history_;
   std::uint64_t forgotten_;
+  std::string scratch_;
 };
 
 }  // namespace keelson::bench

@@ -43,8 +43,9 @@ struct Order {
   Verb verb = Verb::play;
   Lane lane = Lane::busy;
   Schedule schedule;
+  Encoding encoding = Encoding::json;  ///< Of a rehearsal.
 };
-BOOST_DESCRIBE_STRUCT(Order, (), (verb, lane, schedule))
+BOOST_DESCRIBE_STRUCT(Order, (), (verb, lane, schedule, encoding))
 inline constexpr std::string_view orders_path = "/bench/orders";
 
 /// The server's process. It runs until it is killed.

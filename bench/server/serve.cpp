@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <keelson/http_server.hpp>
 #include <keelson/testkit/certificates.hpp>
+#include <keelson/testkit/protobuf.hpp>
 #include <keelson/testkit/runner.hpp>
 #include <keelson/testkit/simulated_server.hpp>
 
@@ -18,10 +19,15 @@ namespace {
 constexpr Duration no_hurry = std::chrono::hours{24 * 365};
 constexpr std::size_t chunk_bytes = std::size_t{64} << 10U;
 
-constexpr std::string_view expired_event =
-    R"({"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure",)"
-    R"("message":"too old resource version","reason":"Expired","code":410}})"
-    "\n";
+Encoding encoding_for(const ServerRequest& request) {
+  const std::string_view accept = find_header(request.headers, "Accept").value_or("");
+  return accept.starts_with(testkit::protobuf_media_type) ? Encoding::protobuf : Encoding::json;
+}
+
+ServerResponse response_in(Encoding encoding, std::string body) {
+  if (encoding == Encoding::json) return ServerResponse::json(200, std::move(body));
+  return {200, {{"Content-Type", std::string{testkit::protobuf_media_type}}}, std::move(body)};
+}
 
 /// Sends a chunk and empties it. Others get a turn after it, so one flood delays no other stream.
 Task<Result<void>> send_chunk(BodyWriter* out, std::string* chunk) {
@@ -32,19 +38,20 @@ Task<Result<void>> send_chunk(BodyWriter* out, std::string* chunk) {
   co_return co_await yield();
 }
 
-using AppendNth = std::function<void(std::string& out, std::uint64_t nth)>;
+using AppendNth = std::function<void(EventBytes& out, std::uint64_t nth)>;
 
-Task<Result<void>> send_each(BodyWriter* out, std::uint64_t count, AppendNth append) {
-  std::string chunk;
+Task<Result<void>> send_each(BodyWriter* out, Encoding encoding, std::uint64_t count,
+                             AppendNth append) {
+  EventBytes chunk{encoding};
   for (std::uint64_t nth = 0; nth < count;) {
-    while (nth < count && chunk.size() < chunk_bytes) append(chunk, nth++);
-    if (auto sent = co_await send_chunk(out, &chunk); !sent) co_return sent;
+    while (nth < count && chunk.bytes.size() < chunk_bytes) append(chunk, nth++);
+    if (auto sent = co_await send_chunk(out, &chunk.bytes); !sent) co_return sent;
   }
   co_return Result<void>{};
 }
 
-ServerResponse streamed(std::function<Task<Result<void>>(BodyWriter&)> stream) {
-  ServerResponse response = ServerResponse::json(200, "");
+ServerResponse streamed(Encoding encoding, std::function<Task<Result<void>>(BodyWriter&)> stream) {
+  ServerResponse response = response_in(encoding, "");
   response.stream = std::move(stream);
   return response;
 }
@@ -55,11 +62,15 @@ class PodApi {
   explicit PodApi(const Population& population) : pods_(population) {}
 
   ServerResponse watch(const ServerRequest& request) {
+    const Encoding encoding = encoding_for(request);
     if (request.query("sendInitialEvents")) {
-      return streamed([this](BodyWriter& out) { return list_and_follow(&out); });
+      return streamed(
+          encoding, [this, encoding](BodyWriter& out) { return list_and_follow(&out, encoding); });
     }
     const std::uint64_t since = number_in(request.query("resourceVersion").value_or(""));
-    return streamed([this, since](BodyWriter& out) { return follow(&out, since); });
+    return streamed(encoding, [this, encoding, since](BodyWriter& out) {
+      return follow(&out, encoding, since);
+    });
   }
 
   /// No scenario changes a Pod during a list, so the pages need no snapshot.
@@ -74,7 +85,10 @@ class PodApi {
       if (index > first) body += ',';
       pods_.append_pod(body, index);
     }
-    return ServerResponse::json(200, std::move(body) + "]}");
+    body += "]}";
+    const Encoding encoding = encoding_for(request);
+    if (encoding == Encoding::protobuf) body = testkit::to_protobuf(or_throw(parse_json(body)));
+    return response_in(encoding, std::move(body));
   }
 
   /// A GET, or a PATCH of the one label that reconciles write.
@@ -114,45 +128,62 @@ class PodApi {
     news_.open();
   }
 
-  ServerResponse rehearse(const Schedule& schedule) {
-    return streamed([this, schedule](BodyWriter& out) {
-      return send_each(&out, schedule.events, [this, schedule](std::string& chunk, auto nth) {
-        pods_.append_rehearsal(chunk, schedule.first + nth, nth + 1);
-      });
+  ServerResponse rehearse(const Schedule& schedule, Encoding encoding) {
+    return streamed(encoding, [this, schedule, encoding](BodyWriter& out) {
+      return send_each(&out, encoding, schedule.events,
+                       [this, schedule](EventBytes& chunk, auto nth) {
+                         pods_.append_rehearsal(chunk, schedule.first + nth, nth + 1);
+                       });
     });
   }
 
   [[nodiscard]] Latency lateness() const { return lateness_.latency(); }
 
  private:
-  Task<Result<void>> list_and_follow(BodyWriter* out) {
+  Task<Result<void>> list_and_follow(BodyWriter* out, Encoding encoding) {
     const std::uint64_t version = pods_.version();
-    auto sent = co_await send_each(out, pods_.size(), [&](std::string& chunk, std::size_t index) {
-      pods_.append_added(chunk, index);
-      if (index + 1 == pods_.size()) PodSet::append_end_of_list(chunk, version);
-    });
+    auto sent =
+        co_await send_each(out, encoding, pods_.size(), [&](EventBytes& chunk, std::size_t index) {
+          pods_.append_added(chunk, index);
+          if (index + 1 == pods_.size()) PodSet::append_end_of_list(chunk, version);
+        });
     if (!sent) co_return sent;
-    co_return co_await follow(out, version);
+    co_return co_await follow(out, encoding, version);
   }
 
-  Task<Result<void>> follow(BodyWriter* out, std::uint64_t sent) {
-    std::string chunk;
+  Task<Result<void>> follow(BodyWriter* out, Encoding encoding, std::uint64_t sent) {
+    EventBytes chunk{encoding};
     while (pods_.remembers(sent)) {
-      while (sent < pods_.version() && chunk.size() < chunk_bytes) {
+      while (sent < pods_.version() && chunk.bytes.size() < chunk_bytes) {
         const TimePoint due = pods_.append_change(chunk, ++sent);
         lateness_.add(now() - due);
       }
-      if (chunk.empty()) news_.close();
-      auto step = chunk.empty() ? news_.wait() : send_chunk(out, &chunk);
+      if (chunk.bytes.empty()) news_.close();
+      auto step = chunk.bytes.empty() ? news_.wait() : send_chunk(out, &chunk.bytes);
       if (auto stepped = co_await std::move(step); !stepped) co_return stepped;
     }
-    co_return co_await out->write(expired_event);
+    chunk.add("ERROR", JsonObject{{"kind", "Status"},
+                                  {"apiVersion", "v1"},
+                                  {"status", "Failure"},
+                                  {"message", "too old resource version"},
+                                  {"reason", "Expired"},
+                                  {"code", 410}});
+    co_return co_await out->write(chunk.bytes);
   }
 
   PodSet pods_;
   Gate news_;
   Delays lateness_;
 };
+
+Task<Result<void>> relay(std::shared_ptr<HttpStream> stream, BodyWriter* out) {
+  while (true) {
+    const auto piece = co_await stream->read();
+    if (!piece) co_return piece.error();
+    if (piece->empty()) co_return Result<void>{};
+    if (auto written = co_await out->write(*piece); !written) co_return written;
+  }
+}
 
 std::optional<Key> pod_named_by(std::string_view path) {
   constexpr std::string_view start = "/api/v1/namespaces/";
@@ -183,12 +214,21 @@ class LoadServer {
       PodApi& api = request.query("labelSelector") == quiet_selector ? quiet_ : busy_;
       co_return request.query("watch") ? api.watch(request) : api.page(request);
     }
-    auto reply = co_await rest_.transport()->send({.method = request.method,
-                                                   .target = std::move(request.target),
-                                                   .headers = std::move(request.headers),
-                                                   .body = std::move(request.body)});
-    if (!reply) co_return reply.error();
-    co_return ServerResponse{reply->status, std::move(reply->headers), std::move(reply->body)};
+    HttpRequest passed_on{.method = request.method,
+                          .target = request.target,
+                          .headers = request.headers,
+                          .body = std::move(request.body),
+                          .timeout = no_hurry};
+    auto opened = co_await rest_.transport()->open(std::move(passed_on));
+    if (!opened) co_return opened.error();
+    const std::shared_ptr<HttpStream> reply = std::move(*opened);
+    ServerResponse response{reply->head().status, reply->head().headers};
+    if (request.query("watch")) {
+      response.stream = [reply](BodyWriter& out) { return relay(reply, &out); };
+    } else {
+      response.body = or_throw(co_await reply->read());
+    }
+    co_return response;
   }
 
  private:
@@ -197,7 +237,7 @@ class LoadServer {
     switch (order.verb) {
       case Verb::play: playing_.spawn(executor_, api.play(order.schedule)); break;
       case Verb::hide: api.hide(order.schedule); break;
-      case Verb::rehearse: return api.rehearse(order.schedule);
+      case Verb::rehearse: return api.rehearse(order.schedule, order.encoding);
       case Verb::lateness: return ServerResponse::json(200, to_text(to_json(api.lateness())));
     }
     return {};
@@ -207,7 +247,7 @@ class LoadServer {
   Executor executor_;
   PodApi busy_;
   PodApi quiet_{{.count = quiet_pods}};
-  testkit::SimulatedServer rest_{{.log_requests = false}};
+  testkit::SimulatedServer rest_{{.log_requests = false, .protobuf = true}};
   TaskGroup playing_;
 };
 

@@ -35,7 +35,6 @@ struct StartCost {
 struct Contender {
   std::string name;
   Side* side = nullptr;
-  WireFormat format = WireFormat::json;
   Program caching;
   Program signing;
 
@@ -49,13 +48,13 @@ class Contest {
           Results& results)
       : plan_(std::move(plan)),
         cluster_(&cluster),
+        sendings_(&results.sendings),
         driver_(cluster.config()),
-        contenders_{{{"keelson", &results.keelson, WireFormat::json,
-                      keelson_caching(cluster.kubeconfig(), nowhere_),
-                      keelson_signing(cluster.kubeconfig(), authority_)},
-                     {"kube-controller-manager", &results.peer, WireFormat::protobuf,
-                      peer_caching(peer, cluster.kubeconfig()),
-                      peer_signing(peer, cluster.kubeconfig(), authority_)}}} {}
+        contenders_{
+            {{"keelson", &results.keelson, keelson_caching(cluster.kubeconfig(), nowhere_),
+              keelson_signing(cluster.kubeconfig(), authority_)},
+             {"kube-controller-manager", &results.peer, peer_caching(peer, cluster.kubeconfig()),
+              peer_signing(peer, cluster.kubeconfig(), authority_)}}} {}
 
   void fill_cluster() {
     note("starting each on the empty cluster");
@@ -63,8 +62,9 @@ class Contest {
       for (Contender& one : contenders_) one.on_empty_cluster.push_back(start_caching(one));
       stop_both();
     }
-    load_.emplace(driver_, cluster_->config(),
-                  Population{.count = pods(), .distinct = plan_.distinct});
+    load_.emplace(
+        driver_, cluster_->config(),
+        Population{.count = pods(), .distinct = plan_.distinct, .pods_from = plan_.pods_from});
   }
 
   void measure_pods(std::size_t run) {
@@ -181,17 +181,17 @@ class Contest {
 
   /// A write costs the server far more than sending it on does, so the sending is done again alone.
   void measure_sending(const std::string& since, std::size_t changes) {
-    for (const Contender& one : contenders_) {
+    for (const Encoding encoding : {Encoding::protobuf, Encoding::json}) {
       const Duration before = server_cpu();
-      const std::uint64_t bytes = load_->replay(since, changes, one.format);
-      PodRun& run = one.side->pods.back();
-      run.server_change_cpu_us = microseconds_each(server_cpu() - before, changes);
-      run.change_bytes = static_cast<double>(bytes) / static_cast<double>(changes);
+      const std::uint64_t bytes = load_->replay(since, changes, encoding);
+      sendings_->push_back({encoding, microseconds_each(server_cpu() - before, changes),
+                            static_cast<double>(bytes) / static_cast<double>(changes)});
     }
   }
 
   Plan plan_;
   const testkit::ControlPlane* cluster_;
+  std::vector<Sending>* sendings_;
   Driver driver_;
   testkit::ReservedPort nowhere_;
   SigningAuthority authority_;

@@ -87,6 +87,15 @@ Figure quiet_figure(std::string measure, const VariantRuns& runs) {
           std::max(2 * median(alone), 5.0), typical(alone, Unit::milliseconds) + " alone"};
 }
 
+Figure sending_figure(std::string measure, Unit unit, const Results& results,
+                      double Sending::* read) {
+  Series protobuf;
+  Series json;
+  for (const Sending& one : results.sendings)
+    (one.encoding == Encoding::json ? json : protobuf).push_back(one.*read);
+  return ratio_figure(std::move(measure), unit, protobuf, json);
+}
+
 std::vector<Figure> scenario_figures(const Results& results) {
   const auto of = [&](Variant variant) { return VariantRuns{results, variant}; };
   const VariantRuns small = of(Variant::small);
@@ -107,12 +116,14 @@ std::vector<Figure> scenario_figures(const Results& results) {
   };
   return {
       peak_figure("Peak RSS, a relist that finds a tenth changed", of(Variant::relist_tenth),
-                  400 << 20),
-      peak_figure("Peak RSS, a relist that finds all changed", of(Variant::relist_all), no_target),
+                  200 << 20),
+      peak_figure("Peak RSS, a relist that finds all changed", of(Variant::relist_all), 300 << 20),
       floor_figure("CPU per event, metadata read", of(Variant::events_one_thread), 4),
       floor_figure("The same on every CPU", of(Variant::events), no_target),
+      floor_figure("CPU per event, metadata read, in JSON", of(Variant::json), no_target),
       floor_figure("CPU per event, spec read", of(Variant::spec_one_thread), no_target),
       floor_figure("CPU per reconcile with a patch", of(Variant::patch), 18),
+      floor_figure("CPU per reconcile with an apply", of(Variant::apply), no_target),
       paced_figure("p99 at half the top rate", of(Variant::events_one_thread)),
       paced_figure("The same on every CPU", of(Variant::events)),
       scaling("RSS per Pod", Unit::bytes, large.rss_per_pod(), small.rss_per_pod()),
@@ -152,6 +163,7 @@ std::string occasions_of(const Results& results) {
   for (const Occasion& occasion : results.occasions) {
     std::string when = format_time(occasion.time);
     if (occasion.distinct) when += ", with Pods that all differ";
+    if (!occasion.pods_from.empty()) when += ", with Pods from " + occasion.pods_from;
     if (occasion.shrink > 1)
       when += fmt::format(", at 1/{} size, so of no weight", occasion.shrink);
     parts[when] += fmt::format(" {}", string_at(to_json(occasion.part), ""));
@@ -176,7 +188,7 @@ std::vector<Comparison> comparisons(const Results& results) {
   constexpr Unit micro = Unit::microseconds;
   const double idled = median(series_of(results.keelson.idle, &IdleRun::seconds));
 
-  add(charted("RSS per cached Pod, just synced", Unit::bytes, 1.0 / 15), &Side::pods,
+  add(charted("RSS per cached Pod, just synced", Unit::bytes, 1.0 / 20), &Side::pods,
       [](const PodRun& run) {
         return growth_each(run.empty_rss_bytes, run.synced_rss_bytes, run.pods);
       });
@@ -189,20 +201,17 @@ std::vector<Comparison> comparisons(const Results& results) {
       &CsrRun::idle_rss_bytes);
   add({.measure = "Idle RSS, caching no Pods", .target = 0.25}, &Side::pods,
       &PodRun::empty_rss_bytes);
-  add(charted("CPU per Pod change, in bursts of 200", micro, 0.25), &Side::pods,
+  add(charted("CPU per Pod change, in bursts of 200", micro, 1.0 / 6), &Side::pods,
       &PodRun::burst_cpu_us);
   add(charted("CPU per Pod change, unpaused", micro, no_target), &Side::pods,
       &PodRun::unpaused_cpu_us);
   add({"CPU per Pod listed", micro}, &Side::pods, &PodRun::list_cpu_us);
-  add(charted("CPU per approved and signed CSR", micro, 0.6), &Side::csr,
+  add(charted("CPU per approved and signed CSR", micro, 0.5), &Side::csr,
       [](const CsrRun& run) { return run.backlog.cpu_us_per_operation.value(); });
   add({.measure = "Time to drain the CSRs", .unit = Unit::seconds, .target = 1}, &Side::csr,
       [](const CsrRun& run) { return run.backlog.seconds; });
-  add({"API server's CPU per Pod listed, JSON against protobuf", micro}, &Side::pods,
+  add({.measure = "API server's CPU per Pod listed", .unit = micro, .target = 1.1}, &Side::pods,
       &PodRun::server_list_cpu_us);
-  add({"API server's CPU per change sent, likewise", micro}, &Side::pods,
-      &PodRun::server_change_cpu_us);
-  add({"Bytes per change sent, likewise"}, &Side::pods, &PodRun::change_bytes);
   return all;
 }
 
@@ -217,6 +226,10 @@ std::vector<Figure> figures(const Results& results) {
   for (const Comparison& one : comparisons(results)) {
     all.push_back(ratio_figure(one.measure, one.unit, one.keelson, one.peer, one.target));
   }
+  all.push_back(sending_figure("API server's CPU per change, protobuf against JSON",
+                               Unit::microseconds, results, &Sending::cpu_us));
+  all.push_back(
+      sending_figure("Bytes per change, likewise", Unit::bytes, results, &Sending::bytes));
   std::ranges::move(scenario_figures(results), std::back_inserter(all));
   return all;
 }

@@ -12,6 +12,7 @@ struct Plan {
   std::size_t runs = 3;
   std::size_t shrink = 1;  ///< Divides every count and wait, to try the suite rather than measure.
   bool distinct = false;   ///< The real server's Pods all differ.
+  std::string pods_from;   ///< As in `Population`.
 
   [[nodiscard]] bool has(Part part) const { return parts.contains(part); }
   [[nodiscard]] std::size_t sized(std::size_t full) const {

@@ -21,12 +21,18 @@ struct PodRun {
   double burst_cpu_us = 0;
   double unpaused_cpu_us = 0;
   double server_list_cpu_us = 0;
-  double server_change_cpu_us = 0;  ///< To send a change in this program's format.
-  double change_bytes = 0;
 };
 BOOST_DESCRIBE_STRUCT(PodRun, (),
                       (pods, empty_rss_bytes, synced_rss_bytes, list_cpu_us, burst_cpu_us,
-                       unpaused_cpu_us, server_list_cpu_us, server_change_cpu_us, change_bytes))
+                       unpaused_cpu_us, server_list_cpu_us))
+
+/// What it takes the API server to send one change. Both programs ask for protobuf.
+struct Sending {
+  Encoding encoding = Encoding::protobuf;
+  double cpu_us = 0;
+  double bytes = 0;
+};
+BOOST_DESCRIBE_STRUCT(Sending, (), (encoding, cpu_us, bytes))
 
 struct IdleRun {
   std::size_t pods = 0;
@@ -66,9 +72,12 @@ enum class Variant : std::uint8_t {
   distinct,
   actors,
   actors_one_thread,
+  apply,
+  json,
 };
 BOOST_DESCRIBE_ENUM(Variant, events, events_one_thread, spec, spec_one_thread, patch, relist_tenth,
-                    relist_all, small, large, similar, distinct, actors, actors_one_thread)
+                    relist_all, small, large, similar, distinct, actors, actors_one_thread, apply,
+                    json)
 
 struct ScenarioRun {
   Part part = Part::events;
@@ -83,8 +92,9 @@ struct Occasion {
   WallTime time;
   std::size_t shrink = 1;
   bool distinct = false;
+  std::string pods_from;
 };
-BOOST_DESCRIBE_STRUCT(Occasion, (), (part, time, shrink, distinct))
+BOOST_DESCRIBE_STRUCT(Occasion, (), (part, time, shrink, distinct, pods_from))
 
 struct Results {
   std::string machine;
@@ -93,7 +103,9 @@ struct Results {
   Side keelson;
   Side peer;
   std::vector<ScenarioRun> scenarios;
+  std::vector<Sending> sendings;
 };
-BOOST_DESCRIBE_STRUCT(Results, (), (machine, peer_version, occasions, keelson, peer, scenarios))
+BOOST_DESCRIBE_STRUCT(Results, (),
+                      (machine, peer_version, occasions, keelson, peer, scenarios, sendings))
 
 }  // namespace keelson::bench

@@ -72,6 +72,7 @@ void adopt_part(Results& kept, const Results& fresh, const Occasion& occasion) {
     if (part == Part::idle) (kept.*side).idle = (fresh.*side).idle;
     if (part == Part::csr) (kept.*side).csr = (fresh.*side).csr;
   }
+  if (part == Part::pods) kept.sendings = fresh.sendings;
   if (needs_peer(part)) kept.peer_version = fresh.peer_version;
   const auto of_part = [&](const auto& record) { return record.part == part; };
   std::erase_if(kept.scenarios, of_part);
@@ -108,7 +109,7 @@ Results run_suite(const Plan& plan, const std::filesystem::path& folder) {
   const auto time = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   const auto keep = [&](Part part) {
     const bool distinct = plan.distinct && (part == Part::pods || part == Part::idle);
-    adopt_part(kept, fresh, {part, time, plan.shrink, distinct});
+    adopt_part(kept, fresh, {part, time, plan.shrink, distinct, plan.pods_from});
     save_results(kept, folder);
   };
   save_results(kept, folder);

@@ -14,7 +14,7 @@
 
 namespace keelson::bench {
 
-ScenarioQueue::ScenarioQueue(const Plan& plan) {
+ScenarioQueue::ScenarioQueue(const Plan& plan) : pods_from_(plan.pods_from) {
   const auto pods = [&](std::size_t count) { return fmt::format("--count {}", plan.sized(count)); };
   // With one event for each Pod none can merge, so every event costs a reconcile.
   const auto each_once = [&](std::size_t count) {
@@ -36,6 +36,8 @@ ScenarioQueue::ScenarioQueue(const Plan& plan) {
       {Part::scale, Variant::small, scale + pods(100'000)},
       {Part::scale, Variant::large, scale + pods(1'000'000)},
       {Part::patch, Variant::patch, "patch --seconds 0 " + pods(30'000)},
+      {Part::patch, Variant::apply, "apply --seconds 0 " + pods(10'000)},
+      {Part::events, Variant::json, "events --no-protobuf --seconds 0 " + each_once(100'000)},
       {Part::events, Variant::events, events + every_cpu, true},
       {Part::events, Variant::events_one_thread, events, true},
       {Part::events, Variant::spec, spec + every_cpu},
@@ -62,6 +64,8 @@ ScenarioRun ScenarioQueue::run_next() {
   testkit::Command command{.args = {"/proc/self/exe", "--json"}};
   std::istringstream words{run.arguments};
   command.args.insert(command.args.end(), std::istream_iterator<std::string>{words}, {});
+  if (!pods_from_.empty() && run.variant != Variant::distinct)
+    command.args.push_back("--pods-from=" + pods_from_);
 
   Progress progress{fmt::format("keelson-bench {} ({} more to run)", run.arguments, runs_.size()),
                     0};

@@ -27,6 +27,7 @@ class ScenarioQueue {
     bool takes_latency = false;
   };
   std::deque<Run> runs_;
+  std::string pods_from_;
 };
 
 }  // namespace keelson::bench

@@ -1,6 +1,8 @@
 #include "bench/common/pods.hpp"
 
 #include <keelson/object.hpp>
+#include <keelson/testkit/protobuf.hpp>
+#include <keelson/testkit/temp_dir.hpp>
 
 #include "bench/server/pod_set.hpp"
 #include "support/check.hpp"
@@ -53,11 +55,53 @@ TEST_CASE("a Pod is the same whenever it is made, and is found by its key", "[po
   CHECK_FALSE(maker.index_of({"tax", "?"}));
 }
 
+TEST_CASE("a Pod is the same in either encoding", "[pods]") {
+  bench::PodMaker maker{{.count = 1000}};
+  for (std::size_t index = 0; index < 1000; index += 37) {
+    std::string bytes;
+    maker.append(bytes, index, {}, bench::Encoding::protobuf);
+    REQUIRE(bytes == testkit::to_protobuf(maker.json(index)));
+  }
+}
+
+TEST_CASE("Pods are made from manifests, or in the proportions of a list of Pods", "[pods]") {
+  const testkit::TempDir folder;
+  const auto images = [&](const std::string& text) {
+    bench::PodMaker maker{{.count = 110, .pods_from = folder.write("given.yaml", text)}};
+    std::map<std::string, int> counts;
+    for (std::size_t index = 0; index < 110; ++index) {
+      const Object pod{maker.json(index)};
+      REQUIRE(maker.index_of(pod.key()) == index);
+      ++counts[std::string{string_at(pod.json, "/spec/containers/0/image")}];
+    }
+    return counts;
+  };
+  const auto pod = [](const std::string& image, const std::string& owner) {
+    return "- {kind: Pod, metadata: {name: p, ownerReferences: [{kind: Job, uid: " + owner +
+           "}]}, spec: {containers: [{name: c, image: " + image + "}]}}\n";
+  };
+  using Counts = std::map<std::string, int>;
+  CHECK(images("kind: List\nitems:\n" + pod("a", "u1") + pod("b", "u2") + pod("a", "u1")) ==
+        Counts{{"a", 74}, {"b", 36}});
+  CHECK(images(R"(
+{kind: Deployment, spec: {template: {spec: {containers: [{name: c, image: "${a}"}]}}}}
+---
+{kind: Service, spec: {}}
+---
+{kind: Job, spec: {template: {spec: {containers: [{name: c, image: x, ports: PLACEHOLDER}]}}}}
+---
+{kind: CronJob, spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: c, image: b}]}}}}}}
+)") == Counts{{"${a}", 60}, {"b", 50}});
+  CHECK_THROWS_WITH(images("kind: Service"), (folder / "given.yaml").string() +
+                                                 ": it holds no Pod, and nothing that makes Pods");
+}
+
 TEST_CASE("the floor reads the very bytes that the controller does", "[pods]") {
   bench::PodSet pods{{.count = 7}};
   const std::uint64_t listed = pods.version();
-  std::string rehearsed;
-  std::string watched;
+  const auto encoding = GENERATE(bench::Encoding::json, bench::Encoding::protobuf);
+  bench::EventBytes rehearsed{encoding};
+  bench::EventBytes watched{encoding};
   for (std::uint64_t event = 1; event <= 20; ++event) {
     pods.append_rehearsal(rehearsed, event, event);
   }
@@ -65,8 +109,13 @@ TEST_CASE("the floor reads the very bytes that the controller does", "[pods]") {
     pods.change(event, {});
     pods.append_change(watched, listed + event);
   }
-  CHECK(std::ranges::count(watched, '\n') == 20);
-  CHECK(rehearsed == watched);
+  std::size_t events = 0;
+  std::string_view rest = watched.bytes;
+  for (; const std::size_t size = first_event_size(rest, encoding); ++events)
+    rest.remove_prefix(size);
+  CHECK(events == 20);
+  CHECK(rest.empty());
+  CHECK(rehearsed.bytes == watched.bytes);
 }
 
 }  // namespace keelson::test

@@ -7,7 +7,7 @@
 namespace keelson::test {
 
 TEST_CASE("sync reconciles each Pod once", "[scenarios]") {
-  const std::string how = GENERATE("--read-spec", "--paged", "--distinct");
+  const std::string how = GENERATE("--read-spec", "--paged", "--distinct", "--no-protobuf");
   CHECK(printed_by({"sync", "--count", "600", how}).sync.value().reconciles == 600U);
 }
 
@@ -17,7 +17,7 @@ TEST_CASE("events accounts for every event, and measures the floor", "[scenarios
   CHECK(report.top_rate.value().operations == 2000);
   CHECK(report.paced.value().operations == 1000);
   CHECK(report.paced.value().latency.value().p50_ms > 0);
-  CHECK(report.floor.value().bytes_per_event > 9000);
+  CHECK(report.floor.value().bytes_per_event > 6000);
   CHECK(report.top_rate_floors.value() > 0);
 }
 
@@ -27,6 +27,20 @@ TEST_CASE("patch reconciles and writes once for each change", "[scenarios]") {
   CHECK(report.top_rate.value().operations == 600);
   CHECK(report.top_rate.value().reconciles == 600U);
   CHECK(report.paced.value().operations == 200);
+}
+
+TEST_CASE("apply writes once for each change, and finds its echo idle", "[scenarios]") {
+  const auto report = printed_by({"apply", "--count", "200", "--seconds", "0"});
+  CHECK(report.top_rate.value().operations == 200);
+  CHECK(report.top_rate.value().reconciles == 400U);
+}
+
+TEST_CASE("Pods are made from public projects' templates", "[scenarios]") {
+  const auto folder = upstream_data("workloads");
+  if (!folder) return;
+  const auto report = printed_by(
+      {"patch", "--count", "3000", "--events", "300", "--seconds", "0", "--pods-from", *folder});
+  CHECK(report.sync.value().reconciles == 3000U);
 }
 
 TEST_CASE("a relist reconciles only the Pods that changed", "[scenarios]") {

@@ -38,8 +38,8 @@ TEST_CASE("a verdict is on the median of the runs' ratios", "[suite]") {
     return std::string{figure_named(with_bursts(runs), "CPU per Pod change, in").verdict()};
   };
   CHECK(verdict({}) == "not measured");
-  CHECK(verdict({{90, 100}, {50, 200}, {10, 100}}) == "met");
-  CHECK(verdict({{90, 100}, {51, 200}, {10, 100}}) == "missed");
+  CHECK(verdict({{90, 100}, {49, 300}, {10, 100}}) == "met");
+  CHECK(verdict({{90, 100}, {51, 300}, {10, 100}}) == "missed");
 }
 
 TEST_CASE("a quiet loop may take twice its time alone, or 5 ms", "[suite]") {
