@@ -102,6 +102,38 @@ TEST_CASE_METHOD(Script, "a write is made again if the loop hears of neither it 
   CHECK(labelled());
 }
 
+TEST_CASE_METHOD(Script, "a key is woken if its watch skips a version that it read from the server",
+                 "[findings]") {
+  const Kind kind = kind_of<ConfigMap>();
+  const Key key{"n", "a"};
+  start([](const Host& host) {
+    host.manager.control<ConfigMap>("labels")
+        .when(labels_changed())
+        .reconcile([](Key woken, Context ctx) -> Task<Result<Next>> {
+          const auto map = co_await ctx.find<ConfigMap>(woken);
+          if (!map) co_return map.error();
+          if (!*map || !(*map)->metadata.label("asked") || (*map)->metadata.label("done"))
+            co_return Next::idle();
+          const auto written =
+              co_await ctx.client().patch<ConfigMap>(woken, Patch::labels({{"done", "yes"}}));
+          if (!written) co_return written.error();
+          co_return Next::idle();
+        });
+  });
+  // The loop learns that its write landed only by asking.
+  world.server.lose_reply({.verb = "patch"});
+  world.server.set_latency(1s);
+  world.create(kind, key, {{label_at("asked"), "yes"}});
+  world.run_for(500ms);
+  world.server.hold_watches();
+  world.run_for(10s);
+  REQUIRE(world.find(kind, key)->metadata()->label("done"));
+  world.change(kind, key, {{label_at("done"), nullptr}});
+  relist();
+  world.run_for(1min);
+  CHECK(world.find(kind, key)->metadata()->label("done"));
+}
+
 TEST_CASE_METHOD(OverrideScript, "a child that came and went between two lists is made again",
                  "[findings]") {
   world.change(

@@ -117,8 +117,10 @@ class Simulation {
       const std::string name = process->peer->name;
       if (process->peer->alive) end_process(*process, ended ? "exits" : ended.error().text());
       processes_.erase(process);
+      // A leader makes way for the other replica if its watches are refused, or cannot sync.
       const bool excused = ended || ended.is(Errc::cancelled) || ended.is(Errc::not_leader) ||
-                           ended.is(Errc::timed_out) || (replica == 0 && ended.is(Errc::forbidden));
+                           ended.is(Errc::timed_out) ||
+                           (plan_.replicas > 1 && ended.is(Errc::forbidden));
       world_.require(excused, "no fault ends a manager that holds its Lease", {"", name});
       if (auto slept = co_await sleep_for(world_.chance.up_to(5s)); !slept) co_return slept;
     }
@@ -217,6 +219,8 @@ Plan random_plan(std::uint32_t seed) {
     const bool lasting = fault == Fault::silent_stream || fault == Fault::unanswered;
     if (dice.percent(50)) plan.odds[fault] = 1 + dice.below(lasting ? 4 : 15);
   }
+  // An undoing does harm only if nothing touches the object again, so it needs more tries.
+  if (plan.odds.contains(Fault::outside_write)) plan.odds[Fault::outside_write] *= 5;
   if (dice.percent(30)) plan.replicas = 2;
   if (dice.percent(10)) plan.pace = 10;
   if (plan.replicas > 1 && dice.percent(40)) plan.shards = 3;

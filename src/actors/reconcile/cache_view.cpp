@@ -130,11 +130,16 @@ void CacheView::record(const Key& writer, const Kind& kind, const PendingWrites:
     if (!informer->kind().same_objects(kind) ||
         informer->partition_of(pending.object.ns) == nullptr)
       continue;
-    pending_writes.record(writer, informer, pending);
-    for (std::size_t index = 0; index < own_.size(); ++index) {
-      if (own_[index] == informer && listens_[index])
-        unheard_writes.record(writer, informer, pending);
-    }
+    record(writer, informer, pending);
+  }
+}
+
+void CacheView::record(const Key& writer, const std::shared_ptr<Informer>& informer,
+                       const PendingWrites::Pending& pending) {
+  pending_writes.record(writer, informer, pending);
+  for (std::size_t index = 0; index < own_.size(); ++index) {
+    if (own_[index] == informer && listens_[index])
+      unheard_writes.record(writer, informer, pending);
   }
 }
 

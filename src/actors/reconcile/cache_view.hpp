@@ -43,6 +43,9 @@ class CacheView {
 
   /// Notes a write in every watch that may come to show it.
   void record(const Key& writer, const Kind& kind, const PendingWrites::Pending& pending);
+  /// The same in one watch.
+  void record(const Key& writer, const std::shared_ptr<Informer>& informer,
+              const PendingWrites::Pending& pending);
   /// Forgets what needs no more remembering, and gives the keys whose writes were skipped.
   [[nodiscard]] std::set<Key> sweep(TimePoint now);
 

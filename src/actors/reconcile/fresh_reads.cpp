@@ -84,7 +84,8 @@ Task<Result<Entries>> ask_server(const ReconcileScope* scope, const Informer* in
   return fetch_entries(scope, informer->resource(), std::move(which), watch.pointers);
 }
 
-/// Notes what the server said of one object, so that later reads know what to wait for.
+/// Notes what the server said of one object, so that later reads know what to wait for, and so
+/// that the key is woken if the watch skips the version that it has now acted on.
 void note_answer(const ReconcileScope& scope, const SharedInformer& informer, Pending pending,
                  const Entries& answer, Reach reach) {
   const Ref<Entry> cached = informer->find(pending.object.ns, pending.object.name);
@@ -98,7 +99,7 @@ void note_answer(const ReconcileScope& scope, const SharedInformer& informer, Pe
     pending.write = {OwnWrite::Fate::gone, cached ? std::string{cached->uid()} : pending.write.uid,
                      ""};
   }
-  scope.loop().view.pending_writes.record(scope.key(), informer, std::move(pending));
+  scope.loop().view.record(scope.key(), informer, pending);
 }
 
 /// What the server says of a written object, or nothing if the cache can be trusted for it.
