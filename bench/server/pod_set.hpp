@@ -33,7 +33,9 @@ class PodSet {
   void answer(std::size_t index, std::uint32_t revision);
   void forget_history();
 
-  void append_pod(std::string& out, std::size_t index) { maker_.append(out, index, pods_[index]); }
+  void append_pod(std::string& out, std::size_t index, Encoding encoding) {
+    maker_.append(out, index, pods_[index], encoding);
+  }
   /// These write an event of a watch.
   void append_added(EventBytes& out, std::size_t index);
   static void append_end_of_list(EventBytes& out, std::uint64_t at);

@@ -83,7 +83,7 @@ class PodApi {
         pods_.version(), end < pods_.size() ? fmt::format(R"(,"continue":"{}")", end) : "");
     for (std::size_t index = first; index < end; ++index) {
       if (index > first) body += ',';
-      pods_.append_pod(body, index);
+      pods_.append_pod(body, index, Encoding::json);
     }
     body += "]}";
     const Encoding encoding = encoding_for(request);
@@ -103,8 +103,9 @@ class PodApi {
       news_.open();
     }
     std::string body;
-    pods_.append_pod(body, *index);
-    return ServerResponse::json(200, std::move(body));
+    const Encoding encoding = encoding_for(request);
+    pods_.append_pod(body, *index, encoding);
+    return response_in(encoding, std::move(body));
   }
 
   Task<Result<void>> play(Schedule schedule) {

@@ -113,9 +113,7 @@ Result<Ref<T>> decode_entry(const Ref<Entry>& entry) {
     return entry;
   } else {
     if (!entry) return Ref<T>{};
-    auto object = entry->as<T>();
-    if (!object) return object.error();
-    return std::make_shared<const T>(std::move(*object));
+    return entry->as_shared<T>();
   }
 }
 

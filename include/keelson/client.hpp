@@ -36,8 +36,8 @@ struct ClientOptions {
   Logger log;
   Metrics metrics;
   std::shared_ptr<Clock> clock = real_clock();
-  /// Whether lists and watches ask for protobuf, which costs the server far less than JSON. What a
-  /// program reads is the same.
+  /// Whether lists, watches and writes whose reply is `Ignored` ask for protobuf, which costs the
+  /// server far less than JSON. What a program reads is the same.
   bool protobuf = true;
 };
 
@@ -106,14 +106,14 @@ Task<Result<std::vector<T>>> decode_items(Task<Result<std::vector<std::string>>>
   co_return items;
 }
 
-/// The part of a whole object that a struct can see.
+/// How much of a write's reply is needed.
+enum class ReplyPart : std::uint8_t { whole, metadata };
+template <class Reply>
+inline constexpr ReplyPart part_for =
+    std::same_as<Reply, Ignored> ? ReplyPart::metadata : ReplyPart::whole;
+
+/// Some struct's `view_as`.
 using View = Result<Json> (*)(const Json& whole);
-template <class T>
-Result<Json> view_as(const Json& whole) {
-  auto object = from_json<T>(whole);
-  if (!object) return object.error();
-  return to_json(*object);
-}
 
 /// What `Client::update` was given.
 struct Edit {
@@ -177,14 +177,16 @@ class Client {
   [[nodiscard]] Task<Result<Reply>> post(Kind kind, Key key, Json body,
                                          WriteOptions options) const {
     return detail::decode_reply<Reply>(send_text(Method::post, std::move(kind), std::move(key),
-                                                 std::move(body), std::move(options)));
+                                                 std::move(body), std::move(options),
+                                                 detail::part_for<Reply>));
   }
   /// Replaces an object's subresource with `body`: a Scale to a Deployment's "scale". A body
   /// that is an object's bare metadata is `bad_input` if it would erase the rest.
   template <class Reply = Object>
   [[nodiscard]] Task<Result<Reply>> put(Kind kind, Key key, Json body, WriteOptions options) const {
     return detail::decode_reply<Reply>(send_text(Method::put, std::move(kind), std::move(key),
-                                                 std::move(body), std::move(options)));
+                                                 std::move(body), std::move(options),
+                                                 detail::part_for<Reply>));
   }
 
   /// Replaces the object, failing with `conflict` if its resourceVersion is stale. An `Object` is
@@ -229,8 +231,9 @@ class Client {
   template <class Reply = Object>
   [[nodiscard]] Task<Result<Reply>> patch(Kind kind, Key key, Patch change,
                                           WriteOptions options = {}) const {
-    return detail::decode_reply<Reply>(
-        patch_text(std::move(kind), std::move(key), std::move(change), std::move(options)));
+    return detail::decode_reply<Reply>(patch_text(std::move(kind), std::move(key),
+                                                  std::move(change), std::move(options),
+                                                  detail::part_for<Reply>));
   }
 
   /// Starts deletion; finalizers may keep the object for a while. Errors include `not_found`.
@@ -267,11 +270,12 @@ class Client {
                                                                  ListOptions options) const;
   [[nodiscard]] detail::PassOver log_undecodable(const Kind& kind) const;
   [[nodiscard]] Text create_text(Object object, WriteOptions options) const;
-  [[nodiscard]] Text send_text(Method method, Kind kind, Key key, Json body,
-                               WriteOptions options) const;
+  [[nodiscard]] Text send_text(Method method, Kind kind, Key key, Json body, WriteOptions options,
+                               detail::ReplyPart reply) const;
   [[nodiscard]] Text update_text(detail::Edit edit, WriteOptions options) const;
   [[nodiscard]] Text apply_text(Object wanted, detail::View view, WriteOptions options) const;
-  [[nodiscard]] Text patch_text(Kind kind, Key key, Patch change, WriteOptions options) const;
+  [[nodiscard]] Text patch_text(Kind kind, Key key, Patch change, WriteOptions options,
+                                detail::ReplyPart reply) const;
 
   std::shared_ptr<detail::ClientCore> core_;
   std::shared_ptr<detail::WriteScope> scope_;

@@ -1,6 +1,6 @@
 #pragma once
-#include <keelson/detail/cursor.hpp>
 #include <keelson/detail/describe_check.hpp>
+#include <keelson/detail/members.hpp>
 #include <keelson/json.hpp>
 #include <keelson/key.hpp>
 #include <keelson/time.hpp>
@@ -85,9 +85,6 @@ template <class T>
 
 namespace detail {
 
-/// Which plain members are written although they are zero, false or empty.
-enum class Zeros : std::uint8_t { none, numbers_and_bools, all };
-
 [[nodiscard]] Error mismatch(std::string_view expected, const Json& found);
 /// Unlike `mismatch`, it quotes a string: an enumerator's name is no secret.
 [[nodiscard]] Error unknown_enumerator(std::string_view expected, const Json& found);
@@ -95,8 +92,6 @@ enum class Zeros : std::uint8_t { none, numbers_and_bools, all };
 [[nodiscard]] Error within_element(Error error, std::size_t index);
 [[nodiscard]] std::string camel_case(std::string_view member);
 [[nodiscard]] bool is_empty_value(const Json& value);
-/// Whether `json` is an empty value of a sort that `zeros` asks for.
-[[nodiscard]] bool is_wanted_zero(const Json& json, Zeros zeros);
 [[nodiscard]] Result<void> parse_and_decode(std::string_view text, void* out,
                                             Result<void> (*decode)(const Json&, void*));
 
@@ -104,19 +99,6 @@ template <class T>
 inline constexpr bool is_optional = false;
 template <class T>
 inline constexpr bool is_optional<std::optional<T>> = true;
-
-template <class T, class Member>
-const std::string& json_name() {
-  static const std::string name = [] {
-    if constexpr (requires { T::json_names; }) {
-      for (const JsonName& special : T::json_names) {
-        if (special.member == Member::name) return std::string{special.json};
-      }
-    }
-    return camel_case(Member::name);
-  }();
-  return name;
-}
 
 /// True of a struct whose members the server never defaults, so that none need be written empty.
 template <class T>
@@ -283,16 +265,24 @@ struct Codec<std::optional<T>> {
   static Result<void> decode(const Json& json, std::optional<T>& out) {
     out.reset();
     if (json.is_null()) return {};
-    out = T{};
-    auto decoded = Codec<T>::decode(json, *out);
+    auto decoded = Codec<T>::decode(json, engage(out));
     if (!decoded && !json.is_structured()) out.reset();
     return decoded;
   }
   static bool read(detail::Cursor& cursor, std::optional<T>& out) {
     out.reset();
     if (cursor.null()) return true;
-    out = T{};
-    return detail::read_value(cursor, *out);
+    return detail::read_value(cursor, engage(out));
+  }
+
+ private:
+  static T& engage(std::optional<T>& out) {
+    // Clang can take a nested struct with default member initialisers for one with no constructor.
+    if constexpr (std::is_default_constructible_v<T>) {
+      return out.emplace();
+    } else {
+      return out.emplace(T{});
+    }
   }
 };
 
@@ -369,33 +359,87 @@ namespace detail {
 template <class T>
 concept Described = boost::describe::has_describe_members<T>::value;
 
-template <class T, class Member>
-using MemberType = std::remove_cvref_t<decltype(std::declval<T&>().*Member::pointer)>;
-
-template <class T, class Member>
-bool read_member(Cursor& cursor, void* object) {
-  return read_value(cursor, static_cast<T*>(object)->*Member::pointer);
+template <class T>
+std::string_view listed_name([[maybe_unused]] std::string_view member) {
+  if constexpr (requires { T::json_names; }) {
+    for (const JsonName& special : T::json_names) {
+      if (special.member == member) return special.json;
+    }
+  }
+  return {};
 }
 
-template <class T, template <class...> class List, class... Member>
-std::array<MemberReader, sizeof...(Member)> member_readers(List<Member...> /*members*/) {
-  return {MemberReader{json_name<T, Member>(), read_member<T, Member>}...};
+template <class T, auto Pointer>
+void* address_of(void* object) {
+  const void* member = __builtin_addressof(static_cast<T*>(object)->*Pointer);
+  return const_cast<void*>(member);  // NOLINT(*-const-cast): no const member gets a decoder.
 }
 
-template <class T, class Member>
-bool is_written(const T& object, const Json& json, Zeros zeros) {
-  using Type = MemberType<T, Member>;
-  if constexpr (is_optional<Type> || std::same_as<Type, Json>) {
-    return !json.is_null();
+template <class T>
+Json write_erased(const void* value, Zeros zeros) {
+  return write_value(*static_cast<const T*>(value), zeros);
+}
+
+template <class T>
+bool is_unset_erased(const void* value, const Json& json) {
+  return is_unset(*static_cast<const T*>(value), json);
+}
+
+template <class T>
+constexpr ValueWriter writer_of() {
+  if constexpr (is_optional<T> || std::same_as<T, Json>) {
+    return {write_erased<T>, nullptr, false};
   } else {
-    static const bool unset_by_default = [] {
-      const T blank{};
-      return is_unset(blank.*Member::pointer, to_json(blank.*Member::pointer));
-    }();
-    if (!unset_by_default || !is_unset(object.*Member::pointer, json)) return true;
-    return !(Described<Type> && json.is_object()) && is_wanted_zero(json, zeros);
+    return {write_erased<T>, is_unset_erased<T>, Described<T>};
   }
 }
+
+template <class Pointer>
+struct MemberPointer;
+template <class Held, class Holder>
+struct MemberPointer<Held Holder::* const> {
+  using Type = Held;
+  using Owner = Holder;
+};
+template <class Member>
+using TypeOf = MemberPointer<decltype(Member::pointer)>::Type;
+template <class Member>
+using OwnerOf = MemberPointer<decltype(Member::pointer)>::Owner;
+
+/// Each table is compiled only if it is used, so a struct that is only written needs no decoders.
+template <class T, class List = Members<T>>
+struct MemberTables;
+template <class T, template <class...> class List, class... Member>
+struct MemberTables<T, List<Member...>> {
+  template <class Row>
+  using Table = std::array<Row, sizeof...(Member)>;
+
+  static std::span<const NamedMember> named() {
+    static constexpr Table<DeclaredMember> declared{
+        {{Member::name, address_of<T, Member::pointer>, listed_name<OwnerOf<Member>>,
+          !std::same_as<OwnerOf<Member>, T>}...}};
+    static const std::vector<NamedMember> members = name_members(declared, listed_name<T>);
+    return members;
+  }
+  static std::span<const MemberReader> readers() {
+    static constexpr Table<ValueReader> each{read_erased<TypeOf<Member>>...};
+    static const std::vector<MemberReader> joined = member_readers(named(), each);
+    return joined;
+  }
+  static Result<void> decode(const Json& json, T& out) {
+    static constexpr Table<TreeDecoder> each{decode_erased<TypeOf<Member>>...};
+    return decode_members(named(), each, json, &out);
+  }
+  static StructWriter writer() {
+    static constexpr Table<ValueWriter> each{writer_of<std::remove_cv_t<TypeOf<Member>>>()...};
+    if constexpr (requires { T{}; }) {
+      const T blank{};
+      return {named(), each, &blank};
+    } else {
+      return {named(), each, nullptr};
+    }
+  }
+};
 }  // namespace detail
 
 /// Its members are defined apart, so that `extern template struct Codec<T>` saves compiling them.
@@ -417,11 +461,8 @@ Json Codec<T>::write(const T& value, detail::Zeros zeros) {
     object.emplace("apiVersion", T::api_version);
     object.emplace("kind", T::kind);
   }
-  boost::mp11::mp_for_each<detail::Members<T>>([&]<class Member>(Member) {
-    Json json = detail::write_value(value.*Member::pointer, zeros);
-    if (detail::is_written<T, Member>(value, json, zeros))
-      object.emplace(detail::json_name<T, Member>(), std::move(json));
-  });
+  static const detail::StructWriter writer = detail::MemberTables<T>::writer();
+  writer.write(&value, zeros, object);
   detail::add_required(value, object);
   return object;
 }
@@ -429,22 +470,12 @@ Json Codec<T>::write(const T& value, detail::Zeros zeros) {
 template <detail::Described T>
 Result<void> Codec<T>::decode(const Json& json, T& out) {
   detail::check_description<T>();
-  if (!json.is_object()) return detail::mismatch("an object", json);
-  Result<void> outcome;
-  boost::mp11::mp_for_each<detail::Members<T>>([&]<class Member>(Member) {
-    const std::string& name = detail::json_name<T, Member>();
-    const Json* found = json.get_object().if_contains(name);
-    if (found == nullptr || found->is_null()) return;
-    auto decoded = Codec<detail::MemberType<T, Member>>::decode(*found, out.*Member::pointer);
-    if (!decoded && outcome) outcome = detail::within_member(decoded.error(), name);
-  });
-  return outcome;
+  return detail::MemberTables<T>::decode(json, out);
 }
 
 template <detail::Described T>
 bool Codec<T>::read(detail::Cursor& cursor, T& out) {
-  static const auto readers = detail::member_readers<T>(detail::Members<T>{});
-  return cursor.members(readers, &out);
+  return cursor.members(detail::MemberTables<T>::readers(), &out);
 }
 
 }  // namespace keelson

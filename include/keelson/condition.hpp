@@ -29,12 +29,28 @@ struct Condition {
   std::string message;
   std::int64_t observed_generation = 0;
   std::optional<WallTime> last_transition_time;
+  // Only some built-in kinds have these. One that is not a time reads as absent.
+  // NOLINTBEGIN(*-redundant-member-init): they spare older initialisers a warning.
+  std::optional<WallTime> last_probe_time{};
+  std::optional<WallTime> last_heartbeat_time{};
+  std::optional<WallTime> last_update_time{};
+  // NOLINTEND(*-redundant-member-init)
   bool operator==(const Condition&) const = default;
+
+  /// For structured bindings, which see the members as far as `last_transition_time`.
+  template <std::size_t Index, class Self>
+    requires std::same_as<std::remove_cvref_t<Self>, Condition>
+  friend auto&& get(Self&& self) {
+    return detail::member_at<Index>(std::forward<Self>(self));
+  }
 };
 BOOST_DESCRIBE_STRUCT(Condition, (),
-                      (type, status, reason, message, observed_generation, last_transition_time))
+                      (type, status, reason, message, observed_generation, last_transition_time,
+                       last_probe_time, last_heartbeat_time, last_update_time))
 template <>
 void detail::add_required(const Condition& value, JsonObject& written);
+template <>
+Result<void> Codec<Condition>::decode(const Json& json, Condition& out);
 extern template struct Codec<Condition>;
 
 template <>
@@ -52,9 +68,17 @@ using Conditions = std::vector<Condition>;
 [[nodiscard]] bool is_condition_true(const Conditions& conditions, std::string_view type);
 
 /// Adds `wanted`, or replaces the condition of its type, and says whether anything changed: if
-/// not, skip the write. The transition time becomes `now` only when the status changes.
+/// not, skip the write. The transition time becomes `now` only when the status changes, and
+/// the other times stay unless `wanted` has them.
 bool set_condition(Conditions& conditions, Condition wanted, WallTime now);
 /// Whether there was one to remove.
 bool remove_condition(Conditions& conditions, std::string_view type);
 
 }  // namespace keelson
+
+template <>
+struct std::tuple_size<keelson::Condition> : std::integral_constant<std::size_t, 6> {};
+template <std::size_t Index>
+struct std::tuple_element<Index, keelson::Condition> {
+  using type = std::remove_reference_t<decltype(get<Index>(std::declval<keelson::Condition>()))>;
+};

@@ -52,16 +52,34 @@ class Entry {
   template <class T = Object>
   [[nodiscard]] Result<T> as() const {
     if constexpr (detail::Described<T>) {
-      const detail::Origin origin{metadata_only_ ? detail::Origin::Read::metadata_only
-                                                 : detail::Origin::Read::whole};
       if (T quick{}; read_into(&quick, detail::read_erased<T>))
-        return detail::with_origin<T>(std::move(quick), origin);
+        return detail::with_origin<T>(std::move(quick), detail::origin_of_read(metadata_only_));
     }
     auto text = json();
     if (!text) return text.error();
     auto object = detail::read_as<T>(*text, metadata_only_);
     if (!object) return object.error().during("decoding " + key().text());
     return object;
+  }
+
+  /// The same, built where it will be shared.
+  template <class T = Object>
+  [[nodiscard]] Result<Ref<T>> as_shared() const {
+    if constexpr (detail::Described<T> && std::is_default_constructible_v<T>) {
+      std::shared_ptr<T> object = detail::new_blank<T>();
+      if (!read_into(object.get(), detail::read_erased<T>)) {
+        object = detail::new_blank<T>();
+        if (auto decoded = decode_into(object.get(), detail::decode_erased<T>); !decoded)
+          return decoded.error();
+      }
+      if (detail::Origin* origin = detail::origin_in(*object))
+        *origin = detail::origin_of_read(metadata_only_);
+      return Ref<T>{std::move(object)};
+    } else {
+      auto object = as<T>();
+      if (!object) return object.error();
+      return std::make_shared<const T>(std::move(*object));
+    }
   }
 
   /// The `managedFields` entries that record this process's own applies, as a JSON list.
@@ -91,6 +109,7 @@ class Entry {
   [[nodiscard]] std::string unpack() const;
   /// False means only that the JSON must be asked.
   [[nodiscard]] bool read_into(void* out, detail::ValueReader read) const;
+  [[nodiscard]] Result<void> decode_into(void* out, detail::TreeDecoder decode) const;
 
   Ref<detail::EntrySchema> schema_;
   const char* data_ = nullptr;  // In the same allocation as the entry.

@@ -21,6 +21,12 @@ struct Origin {
   [[nodiscard]] bool metadata_only() const { return read == Read::metadata_only; }
   bool operator==(const Origin& /*other*/) const { return true; }
 };
+
+template <std::size_t Index, class T>
+auto&& member_at(T&& object) {
+  using Member = boost::mp11::mp_at_c<Members<std::remove_cvref_t<T>>, Index>;
+  return std::forward<T>(object).*Member::pointer;
+}
 }  // namespace detail
 
 using StringMap = std::map<std::string, std::string, std::less<>>;
@@ -39,6 +45,7 @@ struct OwnerReference {
 BOOST_DESCRIBE_STRUCT(OwnerReference, (),
                       (api_version, kind, name, uid, controller, block_owner_deletion))
 
+/// All of an object's metadata but `managedFields`, which an `Object` from a `Client` has.
 struct ObjectMeta {
   std::string name;
   std::string generate_name;
@@ -52,6 +59,10 @@ struct ObjectMeta {
   Annotations annotations;
   std::vector<OwnerReference> owner_references;
   std::vector<std::string> finalizers;
+  // NOLINTBEGIN(*-redundant-member-init): they spare older initialisers a warning.
+  std::optional<std::int64_t> deletion_grace_period_seconds{};
+  std::string self_link{};  ///< No server sets it any more.
+  // NOLINTEND(*-redundant-member-init)
   detail::Origin origin_{};  // NOLINT(*-identifier-naming, *-redundant-member-init): keelson's own.
 
   static constexpr std::size_t undescribed_members = 1;
@@ -62,18 +73,17 @@ struct ObjectMeta {
   [[nodiscard]] std::optional<std::string_view> annotation(std::string_view annotation_key) const;
   bool operator==(const ObjectMeta&) const = default;
 
-  /// For structured bindings, which see the described members alone.
+  /// For structured bindings, which see the members as far as `finalizers`.
   template <std::size_t Index, class Self>
     requires std::same_as<std::remove_cvref_t<Self>, ObjectMeta>
   friend auto&& get(Self&& self) {
-    using Member = boost::mp11::mp_at_c<detail::Members<std::remove_cvref_t<Self>>, Index>;
-    return std::forward<Self>(self).*Member::pointer;
+    return detail::member_at<Index>(std::forward<Self>(self));
   }
 };
 BOOST_DESCRIBE_STRUCT(ObjectMeta, (),
                       (name, generate_name, ns, uid, resource_version, generation,
                        creation_timestamp, deletion_timestamp, labels, annotations,
-                       owner_references, finalizers))
+                       owner_references, finalizers, deletion_grace_period_seconds, self_link))
 template <>
 inline constexpr bool detail::zero_means_absent<ObjectMeta> = true;
 extern template struct Codec<ObjectMeta>;
@@ -159,10 +169,30 @@ Object to_object(const T& value) {
   return {to_json(value), origin != nullptr ? *origin : Origin{}};
 }
 
+inline Origin origin_of_read(bool metadata_only) {
+  return {metadata_only ? Origin::Read::metadata_only : Origin::Read::whole};
+}
+
+// The library holds the next three for the kinds in kinds/, whose constructors and destructors
+// take long to compile.
+
+template <class T>
+std::shared_ptr<T> new_blank() {
+  return std::make_shared<T>();
+}
+
+/// The part of a whole object that a struct can see.
+template <class T>
+Result<Json> view_as(const Json& whole) {
+  auto object = from_json<T>(whole);
+  if (!object) return object.error();
+  return to_json(*object);
+}
+
 /// Reads a reply or a cache entry as whichever form the caller asked for.
 template <class T>
 Result<T> read_as(std::string_view text, bool metadata_only = false) {
-  const Origin origin{metadata_only ? Origin::Read::metadata_only : Origin::Read::whole};
+  const Origin origin = origin_of_read(metadata_only);
   if constexpr (std::same_as<T, Ignored>) {
     return Ignored{};
   } else if constexpr (std::same_as<T, Object>) {
@@ -183,8 +213,7 @@ Result<T> Object::as() const {
 }  // namespace keelson
 
 template <>
-struct std::tuple_size<keelson::ObjectMeta>
-    : boost::mp11::mp_size<keelson::detail::Members<keelson::ObjectMeta>> {};
+struct std::tuple_size<keelson::ObjectMeta> : std::integral_constant<std::size_t, 12> {};
 template <std::size_t Index>
 struct std::tuple_element<Index, keelson::ObjectMeta> {
   using type = std::remove_reference_t<decltype(get<Index>(std::declval<keelson::ObjectMeta>()))>;

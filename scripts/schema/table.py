@@ -1,5 +1,7 @@
 """Writes the field table that src/model/schema/api_schema.hpp describes."""
 
+import json
+
 from upstream import Api, Field, Shape, UpstreamError
 
 SHARED = ["meta.v1.ObjectMeta", "meta.v1.PartialObjectMetadata", "meta.v1.Status"]
@@ -20,11 +22,19 @@ def presence(field: Field) -> str:
     return "omit_empty" if field.omit_empty else "always"
 
 
-def row(field: Field) -> str:
+def list_keys(api: Api, field: Field) -> str:
+    defaults = {held.json: held.default for held in api.flat_fields(field.type)}
+    keys = (f'{{"{key}", {json.dumps(defaults[key])}}}' for key in field.list_keys)
+    return f"{{{', '.join(keys)}}}"
+
+
+def row(field: Field, keys: str) -> str:
     kind = "message" if field.is_message else field.type
     cells = [f'"{field.json}"', str(field.number), kind, field.shape.value, presence(field)]
     if field.is_message:
         cells.append(f"&{identifier(field.type)}")
+    if field.list_keys:
+        cells.append(keys)
     return f"  {{{', '.join(cells)}}},"
 
 
@@ -40,12 +50,20 @@ def field_table(api: Api) -> str:
         "using enum Presence;",
         "",
     ]
+    key_names: dict[str, str] = {}
     for message, fields in api.reachable(SHARED + [kind.message for kind in kinds]).items():
         if any(field.number >= MOST_FIELDS for field in fields):
             raise UpstreamError(f"{message} has a number past ApiMessage::most_fields")
         name = identifier(message)
+        members = []
+        for field in fields:
+            keys = list_keys(api, field) if field.list_keys else ""
+            if keys and keys not in key_names:
+                key_names[keys] = f"keys_{len(key_names)}"
+                lines.append(f"constexpr ListKey {key_names[keys]}[] = {keys};")
+            members.append(row(field, key_names.get(keys, "")))
         if fields:
-            lines += [f"constexpr ApiField {name}_fields[] = {{", *map(row, fields), "};"]
+            lines += [f"constexpr ApiField {name}_fields[] = {{", *members, "};"]
         rows = f"{name}_fields" if fields else "{}"
         lines.append(f'constexpr ApiMessage {name}{{"{message}", {rows}}};')
     lines += ["", "constexpr ApiKind every_api_kind[] = {"]

@@ -50,8 +50,8 @@ class Field:
     pointer: bool
     omit_empty: bool
     omit_zero: bool
-    list_type: str  # For server-side apply: "atomic", "set", "map" or none.
-    list_keys: tuple[str, ...]
+    list_keys: tuple[str, ...]  # What tells a list's elements apart in a server-side apply.
+    default: str  # As JSON, where a marker gives it.
 
     @property
     def is_message(self) -> bool:
@@ -84,7 +84,8 @@ def blocks(text: str, opener: str) -> dict[str, str]:
 def go_fields(body: str) -> Iterator[GoField]:
     markers: list[tuple[str, str]] = []
     for line in body.splitlines():
-        markers += re.findall(r"^\s*// \+(?:k8s:)?(listType|listMapKey)=\"?(\w+)", line)
+        markers += re.findall(r"^\s*// \+(?:k8s:)?(listMapKey)=\"?(\w+)", line)
+        markers += re.findall(r"^\s*// \+(default)=(.*)", line)
         found = re.match(r"\s*(?:(\w+)\s+)?([\w.*\[\]]+)\s+`(.*?)`", line)
         if not found:
             continue
@@ -191,13 +192,18 @@ class Api:
                     go.type.startswith("*"),
                     "omitempty" in go.json[1:],
                     "omitzero" in go.json[1:],
-                    dict(go.markers).get("listType", ""),
                     tuple(dict.fromkeys(v for key, v in go.markers if key == "listMapKey")),
+                    dict(go.markers).get("default", ""),
                 )
             )
         if rows:
             raise UpstreamError(f"{message} has no Go field for the numbers {sorted(rows)}")
         return fields
+
+    def flat_fields(self, message: str) -> Iterator[Field]:
+        """With an inlined message's fields in its place."""
+        for field in self.fields(message):
+            yield from [field] if field.json else self.flat_fields(field.type)
 
     def _struct(self, package: Package, name: str) -> str:
         if name in package.structs:

@@ -64,6 +64,9 @@ void check_protobuf(std::string_view input) {
   expect(
       protobuf_frames(*items(), pod, {input}) == protobuf_frames(*items(), pod, pieces_of(input)),
       "a list's chunks do not matter");
+  for (const auto& json :
+       {detail::protobuf_metadata_as_json(input), detail::protobuf_status_as_json(input)})
+    expect(!json || parse_json(*json).has_value(), "a reply becomes JSON or is refused");
   if (input.empty()) return;
 
   const auto kinds = detail::api_kinds();

@@ -142,14 +142,14 @@ TEST_CASE("a view that names everything carries any edit exactly", "[patch]") {
 TEST_CASE("random edits of a Pod leave each container its own unnamed fields", "[patch]") {
   std::mt19937 random{13};
   for (int round = 0; round < 300; ++round) {
-    Json whole = json(R"({"spec":{"hostPID":true,"containers":[]}})");
+    Json whole = json(R"({"spec":{"newest":true,"containers":[]}})");
     for (const char* name : {"a", "b", "c", "d", "e"}) {
       whole.at_pointer("/spec/containers")
           .as_array()
           .push_back(JsonObject{{"name", name},
                                 {"image", "old"},
-                                {"workingDir", name},
-                                {"securityContext", {{"procMount", name}, {"privileged", true}}}});
+                                {"novelty", name},
+                                {"securityContext", {{"newer", name}, {"privileged", true}}}});
     }
     const auto before = must(from_json<Pod>(whole));
     Pod after = before;
@@ -167,12 +167,12 @@ TEST_CASE("random edits of a Pod leave each container its own unnamed fields", "
 
     carry_edit(whole, to_json(before), to_json(after));
     REQUIRE(must(from_json<Pod>(whole)) == after);
-    REQUIRE(whole.at_pointer("/spec/hostPID") == true);
+    REQUIRE(whole.at_pointer("/spec/newest") == true);
     for (std::size_t index = 0; index < containers.size(); ++index) {
       const Json& held = whole.at_pointer("/spec/containers").at(index);
       const std::string expected = containers[index].name == "new" ? "" : containers[index].name;
-      REQUIRE(string_at(held, "/workingDir") == expected);
-      REQUIRE(string_at(held, "/securityContext/procMount") == expected);
+      REQUIRE(string_at(held, "/novelty") == expected);
+      REQUIRE(string_at(held, "/securityContext/newer") == expected);
     }
   }
 }

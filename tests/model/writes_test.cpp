@@ -60,6 +60,35 @@ TEST_CASE("an apply is idle only when it is certain to change nothing", "[apply]
   }
 }
 
+TEST_CASE("a built-in kind's list keys and amounts are judged by its schema", "[apply]") {
+  const auto idle = [](const char* kind, const char* wanted, const char* live, const char* owned) {
+    const auto object = [&](const char* spec) {
+      return Json{{"apiVersion", "v1"}, {"kind", kind}, {"spec", json(spec)}};
+    };
+    JsonArray records;
+    records.push_back({{"manager", "us"},
+                       {"operation", "Apply"},
+                       {"apiVersion", "v1"},
+                       {"fieldsV1", JsonObject{{"f:spec", json(owned)}}}});
+    return detail::apply_is_idle(object(wanted), object(live), records, {"us"});
+  };
+  const char* dns = R"({"ports":[{"port":53,"protocol":"TCP"},{"port":53,"protocol":"UDP"}]})";
+  const char* both = R"({"f:ports":{
+      "k:{\"port\":53,\"protocol\":\"TCP\"}":{".":{},"f:port":{}},
+      "k:{\"port\":53,\"protocol\":\"UDP\"}":{".":{},"f:port":{},"f:protocol":{}}}})";
+  CHECK(idle("Service", R"({"ports":[{"port":53},{"port":53,"protocol":"UDP"}]})", dns, both));
+  CHECK_FALSE(
+      idle("Service", R"({"ports":[{"port":53,"protocol":"UDP"},{"port":53}]})", dns, both));
+
+  const char* hard = R"({"f:hard":{"f:memory":{}}})";
+  const char* stored = R"({"hard":{"memory":"1Gi"}})";
+  CHECK(idle("ResourceQuota", R"({"hard":{"memory":"1024Mi"}})", stored, hard));
+  CHECK_FALSE(idle("ResourceQuota", R"({"hard":{"memory":"1025Mi"}})", stored, hard));
+  // Text that only looks like an amount is text.
+  CHECK_FALSE(idle("Service", R"({"selector":{"size":"1024Mi"}})", R"({"selector":{"size":"1Gi"}})",
+                   R"({"f:selector":{}})"));
+}
+
 TEST_CASE("an apply whose precondition would fail is sent", "[apply]") {
   const Json live = json(R"({"metadata":{"uid":"new"}})");
   CHECK(detail::apply_is_idle(json(R"({"metadata":{"uid":"new"}})"), live, JsonArray{}, {"us"}));

@@ -1,5 +1,6 @@
 #pragma once
 #include <keelson/json.hpp>
+#include <keelson/time.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -15,10 +16,17 @@ using ValueReader = bool (*)(Cursor&, void*);
 using EntryReader = bool (*)(Cursor&, std::string_view name, void*);
 using TreeDecoder = Result<void> (*)(const Json&, void*);
 
-/// How to read one member of a struct, given the struct's address.
+/// Finds a member, given its struct's address.
+using MemberAddress = void* (*)(void*);
+
 struct MemberReader {
   std::string_view name;
-  ValueReader read;
+  MemberAddress address;
+  ValueReader read_value;
+
+  [[nodiscard]] bool read(Cursor& cursor, void* object) const {
+    return read_value(cursor, address(object));
+  }
 };
 
 /// Reads a value of compact JSON, or of protobuf, straight into structs with no tree between. It
@@ -37,6 +45,7 @@ class Cursor {
   /// The view lasts until the next call.
   [[nodiscard]] virtual bool string(std::string_view& out) = 0;
   [[nodiscard]] virtual bool integer(std::int64_t& out) = 0;
+  [[nodiscard]] virtual bool time(WallTime& out) = 0;
   /// Hands the value to `decode` as a tree.
   [[nodiscard]] virtual bool tree(void* out, TreeDecoder decode) = 0;
   /// An object, of which it passes over the unknown members and the nulls.

@@ -12,7 +12,7 @@ Json report_json(const T& value) {
   } else if constexpr (boost::describe::has_describe_members<T>::value) {
     JsonObject object;
     boost::mp11::mp_for_each<Members<T>>([&]<class Member>(Member) {
-      object.emplace(json_name<T, Member>(), report_json(value.*Member::pointer));
+      object.emplace(camel_case(Member::name), report_json(value.*Member::pointer));
     });
     return object;
   } else if constexpr (requires { value.begin(); }) {

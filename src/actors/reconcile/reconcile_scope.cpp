@@ -135,8 +135,7 @@ Task<std::optional<std::string>> ReconcileScope::idle_apply(const Target* target
     // Without its record, there is no telling what this field manager would withdraw.
     if (std::ranges::count(informer->field_managers(), field_manager) == 0) break;
     const auto records = parse_json((*entry)->applied_fields());
-    if (records && apply_is_idle(*wanted, std::move(*live), *records, scope))
-      co_return std::move(*text);
+    if (records && apply_is_idle(*wanted, *live, *records, scope)) co_return std::move(*text);
     break;
   }
   co_return std::nullopt;

@@ -98,6 +98,13 @@ bool Entry::read_into(void* out, detail::ValueReader read) const {
              : detail::read_json_text(object, out, read);
 }
 
+Result<void> Entry::decode_into(void* out, detail::TreeDecoder decode) const {
+  const auto text = json();
+  if (!text) return text.error();
+  const auto decoded = detail::parse_and_decode(*text, out, decode);
+  return decoded ? decoded : decoded.error().during("decoding " + key().text());
+}
+
 std::string Entry::applied_fields() const {
   return applied_size_ == 0 ? "[]" : unpack().substr(object_size_);
 }

@@ -206,6 +206,25 @@ std::unique_ptr<PageFramer> protobuf_page_framer(ExpectedKind expected) {
   return std::make_unique<ItemFramer>(std::move(expected));
 }
 
+Result<std::string> protobuf_metadata_as_json(std::string_view body) {
+  const auto envelope = open_envelope(body);
+  if (!envelope) return envelope.error();
+  if (bytes_field(envelope->type, 2) == "Status") return garbled("a Status is no object");
+  const ApiMessage& message = object_meta_message();
+  static const std::uint64_t managed_fields = message.field("managedFields")->number;
+  std::string_view metadata = bytes_field(envelope->object, 1);
+  WireReader reader{metadata};
+  std::size_t kept = 0;
+  for (WireField field; reader.next(field) && field.number < managed_fields;)
+    kept = metadata.size() - reader.rest().size();
+  metadata = metadata.substr(0, kept);
+  if (auto valid = validate_protobuf(message, metadata, UnknownFields::skip); !valid)
+    return valid.error();
+  std::string json = R"({"metadata":)";
+  append_json_object(json, message, metadata);
+  return std::move(json) + '}';
+}
+
 Result<std::string> protobuf_status_as_json(std::string_view body) {
   const auto envelope = open_envelope(body);
   if (!envelope) return envelope.error();

@@ -18,5 +18,8 @@ struct ExpectedKind {
 
 /// The JSON of a Status in its envelope. Errors: `malformed`.
 [[nodiscard]] Result<std::string> protobuf_status_as_json(std::string_view body);
+/// An object in its envelope, as JSON that has only its metadata, less `managedFields` and any
+/// field that the table lacks. Errors: `malformed`.
+[[nodiscard]] Result<std::string> protobuf_metadata_as_json(std::string_view body);
 
 }  // namespace keelson::detail

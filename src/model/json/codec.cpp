@@ -63,11 +63,6 @@ bool is_empty_value(const Json& value) {
   return false;
 }
 
-bool is_wanted_zero(const Json& json, Zeros zeros) {
-  if (zeros == Zeros::none || json.is_null() || !is_empty_value(json)) return false;
-  return zeros == Zeros::all || json.is_number() || json.is_bool();
-}
-
 Result<void> parse_and_decode(std::string_view text, void* out,
                               Result<void> (*decode)(const Json&, void*)) {
   // The tree lives only until it is decoded, so it is built in one block and never freed in parts.
@@ -127,6 +122,8 @@ bool Codec<T>::read(detail::Cursor& cursor, T& out) {
     if (!cursor.string(text)) return false;
     out = text;
     return true;
+  } else if constexpr (std::same_as<T, WallTime>) {
+    return cursor.time(out);
   } else {
     return cursor.tree(&out, detail::decode_erased<T>);
   }

@@ -69,6 +69,14 @@ bool JsonCursor::integer(std::int64_t& out) {
   return read.ec == std::errc{} && read.ptr == end;
 }
 
+bool JsonCursor::time(WallTime& out) {
+  std::string_view text;
+  if (!string(text)) return false;
+  const auto parsed = parse_time(text);
+  if (parsed) out = *parsed;
+  return parsed.has_value();
+}
+
 bool JsonCursor::tree(void* out, TreeDecoder decode) {
   std::array<unsigned char, 512> room;  // NOLINT(*-member-init): the arena's raw storage.
   boost::json::monotonic_resource arena{room.data(), room.size()};

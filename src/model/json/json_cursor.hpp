@@ -34,6 +34,7 @@ class JsonCursor final : public Cursor {
   bool boolean(bool& out) override;
   bool string(std::string_view& out) override;
   bool integer(std::int64_t& out) override;
+  bool time(WallTime& out) override;
   bool tree(void* out, TreeDecoder decode) override;
   bool members(std::span<const MemberReader> known, void* out) override;
   bool entries(void* out, EntryReader each) override;

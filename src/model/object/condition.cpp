@@ -13,6 +13,17 @@ void detail::add_required(const Condition& value, JsonObject& written) {
   written.emplace("message", "");
 }
 
+template <>
+Result<void> Codec<Condition>::decode(const Json& json, Condition& out) {
+  auto decoded = detail::MemberTables<Condition>::decode(json, out);
+  if (decoded || !json.is_object()) return decoded;
+  // A custom resource may have anything under these names.
+  JsonObject rest = json.get_object();
+  for (const char* name : {"lastProbeTime", "lastHeartbeatTime", "lastUpdateTime"})
+    rest.erase(name);
+  return detail::MemberTables<Condition>::decode(Json(std::move(rest)), out);
+}
+
 template struct Codec<Condition>;
 
 Json Codec<ConditionStatus>::encode(ConditionStatus status) {
@@ -56,6 +67,10 @@ bool set_condition(Conditions& conditions, Condition wanted, WallTime now) {
   }
   if (held->status == wanted.status && held->last_transition_time) {
     wanted.last_transition_time = held->last_transition_time;
+  }
+  for (const auto time : {&Condition::last_probe_time, &Condition::last_heartbeat_time,
+                          &Condition::last_update_time}) {
+    if (!(wanted.*time)) wanted.*time = (*held).*time;
   }
   if (*held == wanted) return false;
   *held = std::move(wanted);

@@ -17,7 +17,7 @@ struct ApplyScope {
 /// Whether a server-side apply of `wanted` is certain to leave `live` as it is: every wanted value
 /// is there, and the wanted fields are exactly those the manager owns, so none would be released.
 /// `records` is the object's `managedFields`. When unsure, it says no.
-[[nodiscard]] bool apply_is_idle(Json wanted, Json live, const Json& records,
+[[nodiscard]] bool apply_is_idle(Json wanted, const Json& live, const Json& records,
                                  const ApplyScope& scope);
 
 }  // namespace keelson::detail

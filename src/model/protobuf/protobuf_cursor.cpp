@@ -16,7 +16,7 @@ bool is_ascii(std::string_view text) {
   return bits < 0x80;
 }
 
-using ReadersByNumber = std::array<ValueReader, ApiMessage::most_fields>;
+using ReadersByNumber = std::array<const MemberReader*, ApiMessage::most_fields>;
 
 /// Matches a struct's members to a message's fields, once for each thread.
 const ReadersByNumber& readers_for(std::span<const MemberReader> known, const ApiMessage& message) {
@@ -27,9 +27,7 @@ const ReadersByNumber& readers_for(std::span<const MemberReader> known, const Ap
   if (readers) return *readers;
   readers = std::make_unique<ReadersByNumber>();
   MemberFinder finder{known};
-  for (const ApiField& row : message.fields) {
-    if (const MemberReader* member = finder.find(row.name)) (*readers)[row.number] = member->read;
-  }
+  for (const ApiField& row : message.fields) (*readers)[row.number] = finder.find(row.name);
   return *readers;
 }
 
@@ -61,6 +59,12 @@ class ProtobufCursor final : public Cursor {
     out = static_cast<std::int64_t>(at_.first.integer);
     if (is(FieldType::int32)) out = static_cast<std::int32_t>(out);
     return is(FieldType::int32) || is(FieldType::int64) || JsonCursor{as_json()}.integer(out);
+  }
+
+  bool time(WallTime& out) override {
+    if (!is(FieldType::time) || null()) return JsonCursor{as_json()}.time(out);
+    out = WallTime{std::chrono::seconds{integer_field(at_.first.bytes, 1)}};
+    return true;
   }
 
   bool tree(void* out, TreeDecoder decode) override {
@@ -144,11 +148,11 @@ class ProtobufCursor final : public Cursor {
       const ApiField& row = *member.row;
       if (row.presence == Presence::inlined)
         return read_members(*row.message, member.first.bytes, known, out);
-      const ValueReader read = readers[row.number];
-      if (read == nullptr || is_omitted(member)) return true;
+      const MemberReader* reader = readers[row.number];
+      if (reader == nullptr || is_omitted(member)) return true;
       ProtobufCursor value{{&row, member.first, row.shape == FieldShape::one ? "" : member.run},
                            *scratch_};
-      return value.null() || read(value, out);
+      return value.null() || reader->read(value, out);
     });
   }
 

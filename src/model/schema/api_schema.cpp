@@ -1,6 +1,7 @@
 #include "model/schema/api_schema.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace keelson::detail {
 
@@ -9,12 +10,24 @@ const ApiField* ApiMessage::field(std::string_view json_name) const {
   return found == fields.end() || json_name.empty() ? nullptr : &*found;
 }
 
-const ApiMessage* message_of(const Kind& kind) {
-  for (const ApiKind& known : api_kinds()) {
-    if (known.name == kind.name && known.group == kind.group && known.version == kind.version)
-      return known.message;
+const ApiField* ApiMessage::flat_field(std::string_view json_name) const {
+  for (const ApiField& row : fields) {
+    if (row.presence != Presence::inlined) {
+      if (row.name == json_name) return &row;
+    } else if (const ApiField* inner = row.message->flat_field(json_name)) {
+      return inner;
+    }
   }
   return nullptr;
+}
+
+const ApiMessage* message_of(const Kind& kind) {
+  const auto order = [](const auto& one) {
+    return std::tuple<std::string_view, std::string_view, std::string_view>{one.group, one.version,
+                                                                            one.name};
+  };
+  const auto found = std::ranges::lower_bound(api_kinds(), order(kind), {}, order);
+  return found != api_kinds().end() && order(*found) == order(kind) ? found->message : nullptr;
 }
 
 const Kind* type_in_json(const ApiField& field) {

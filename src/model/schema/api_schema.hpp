@@ -41,6 +41,12 @@ enum class Presence : std::uint8_t {
 
 struct ApiMessage;
 
+/// One of the members by which a server-side apply tells a list's elements apart.
+struct ListKey {
+  std::string_view name;
+  std::string_view default_json;  ///< Empty if it has no default.
+};
+
 struct ApiField {
   std::string_view name;  ///< In JSON.
   std::uint8_t number = 0;
@@ -48,6 +54,7 @@ struct ApiField {
   FieldShape shape{};
   Presence presence{};
   const ApiMessage* message = nullptr;
+  std::span<const ListKey> list_keys;
 };
 
 struct ApiMessage {
@@ -70,6 +77,8 @@ struct ApiMessage {
   }
   /// Null if there is none. An inlined message's fields are not looked at.
   [[nodiscard]] const ApiField* field(std::string_view json_name) const;
+  /// The same, but they are.
+  [[nodiscard]] const ApiField* flat_field(std::string_view json_name) const;
 };
 
 struct ApiKind {
@@ -79,7 +88,7 @@ struct ApiKind {
   const ApiMessage* message = nullptr;
 };
 
-/// Every built-in kind that can be listed.
+/// Every built-in kind that can be listed, by group, version and name.
 [[nodiscard]] std::span<const ApiKind> api_kinds();
 /// Null for a kind that the table lacks.
 [[nodiscard]] const ApiMessage* message_of(const Kind& kind);

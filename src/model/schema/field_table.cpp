@@ -28,6 +28,7 @@ constexpr ApiField meta_v1_ManagedFieldsEntry_fields[] = {
   {"subresource", 8, string, one, omit_empty},
 };
 constexpr ApiMessage meta_v1_ManagedFieldsEntry{"meta.v1.ManagedFieldsEntry", meta_v1_ManagedFieldsEntry_fields};
+constexpr ListKey keys_0[] = {{"uid", ""}};
 constexpr ApiField meta_v1_ObjectMeta_fields[] = {
   {"name", 1, string, one, omit_empty},
   {"generateName", 2, string, one, omit_empty},
@@ -41,7 +42,7 @@ constexpr ApiField meta_v1_ObjectMeta_fields[] = {
   {"deletionGracePeriodSeconds", 10, int64, one, pointer_omit_empty},
   {"labels", 11, string, map, omit_empty},
   {"annotations", 12, string, map, omit_empty},
-  {"ownerReferences", 13, message, list, omit_empty, &meta_v1_OwnerReference},
+  {"ownerReferences", 13, message, list, omit_empty, &meta_v1_OwnerReference, keys_0},
   {"finalizers", 14, string, list, omit_empty},
   {"managedFields", 17, message, list, omit_empty, &meta_v1_ManagedFieldsEntry},
 };
@@ -93,9 +94,10 @@ constexpr ApiField core_v1_ComponentCondition_fields[] = {
   {"error", 4, string, one, omit_empty},
 };
 constexpr ApiMessage core_v1_ComponentCondition{"core.v1.ComponentCondition", core_v1_ComponentCondition_fields};
+constexpr ListKey keys_1[] = {{"type", ""}};
 constexpr ApiField core_v1_ComponentStatus_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"conditions", 2, message, list, omit_empty, &core_v1_ComponentCondition},
+  {"conditions", 2, message, list, omit_empty, &core_v1_ComponentCondition, keys_1},
 };
 constexpr ApiMessage core_v1_ComponentStatus{"core.v1.ComponentStatus", core_v1_ComponentStatus_fields};
 constexpr ApiField core_v1_ConfigMap_fields[] = {
@@ -200,7 +202,7 @@ constexpr ApiField core_v1_NamespaceCondition_fields[] = {
 constexpr ApiMessage core_v1_NamespaceCondition{"core.v1.NamespaceCondition", core_v1_NamespaceCondition_fields};
 constexpr ApiField core_v1_NamespaceStatus_fields[] = {
   {"phase", 1, string, one, omit_empty},
-  {"conditions", 2, message, list, omit_empty, &core_v1_NamespaceCondition},
+  {"conditions", 2, message, list, omit_empty, &core_v1_NamespaceCondition, keys_1},
 };
 constexpr ApiMessage core_v1_NamespaceStatus{"core.v1.NamespaceStatus", core_v1_NamespaceStatus_fields};
 constexpr ApiField core_v1_Namespace_fields[] = {
@@ -313,8 +315,8 @@ constexpr ApiField core_v1_NodeStatus_fields[] = {
   {"capacity", 1, quantity, map, omit_empty},
   {"allocatable", 2, quantity, map, omit_empty},
   {"phase", 3, string, one, omit_empty},
-  {"conditions", 4, message, list, omit_empty, &core_v1_NodeCondition},
-  {"addresses", 5, message, list, omit_empty, &core_v1_NodeAddress},
+  {"conditions", 4, message, list, omit_empty, &core_v1_NodeCondition, keys_1},
+  {"addresses", 5, message, list, omit_empty, &core_v1_NodeAddress, keys_1},
   {"daemonEndpoints", 6, message, one, omit_empty, &core_v1_NodeDaemonEndpoints},
   {"nodeInfo", 7, message, one, omit_empty, &core_v1_NodeSystemInfo},
   {"images", 8, message, list, omit_empty, &core_v1_ContainerImage},
@@ -642,7 +644,7 @@ constexpr ApiField core_v1_PersistentVolumeClaimStatus_fields[] = {
   {"phase", 1, string, one, omit_empty},
   {"accessModes", 2, string, list, omit_empty},
   {"capacity", 3, quantity, map, omit_empty},
-  {"conditions", 4, message, list, omit_empty, &core_v1_PersistentVolumeClaimCondition},
+  {"conditions", 4, message, list, omit_empty, &core_v1_PersistentVolumeClaimCondition, keys_1},
   {"allocatedResources", 5, quantity, map, omit_empty},
   {"allocatedResourceStatuses", 7, string, map, omit_empty},
   {"currentVolumeAttributesClassName", 8, string, one, pointer_omit_empty},
@@ -976,10 +978,11 @@ constexpr ApiField core_v1_ResourceClaim_fields[] = {
   {"request", 2, string, one, omit_empty},
 };
 constexpr ApiMessage core_v1_ResourceClaim{"core.v1.ResourceClaim", core_v1_ResourceClaim_fields};
+constexpr ListKey keys_2[] = {{"name", ""}};
 constexpr ApiField core_v1_ResourceRequirements_fields[] = {
   {"limits", 1, quantity, map, omit_empty},
   {"requests", 2, quantity, map, omit_empty},
-  {"claims", 3, message, list, omit_empty, &core_v1_ResourceClaim},
+  {"claims", 3, message, list, omit_empty, &core_v1_ResourceClaim, keys_2},
 };
 constexpr ApiMessage core_v1_ResourceRequirements{"core.v1.ResourceRequirements", core_v1_ResourceRequirements_fields};
 constexpr ApiField core_v1_ContainerResizePolicy_fields[] = {
@@ -1117,21 +1120,24 @@ constexpr ApiField core_v1_SecurityContext_fields[] = {
   {"appArmorProfile", 12, message, one, pointer_omit_empty, &core_v1_AppArmorProfile},
 };
 constexpr ApiMessage core_v1_SecurityContext{"core.v1.SecurityContext", core_v1_SecurityContext_fields};
+constexpr ListKey keys_3[] = {{"containerPort", ""}, {"protocol", "\"TCP\""}};
+constexpr ListKey keys_4[] = {{"mountPath", ""}};
+constexpr ListKey keys_5[] = {{"devicePath", ""}};
 constexpr ApiField core_v1_Container_fields[] = {
   {"name", 1, string, one, always},
   {"image", 2, string, one, omit_empty},
   {"command", 3, string, list, omit_empty},
   {"args", 4, string, list, omit_empty},
   {"workingDir", 5, string, one, omit_empty},
-  {"ports", 6, message, list, omit_empty, &core_v1_ContainerPort},
+  {"ports", 6, message, list, omit_empty, &core_v1_ContainerPort, keys_3},
   {"envFrom", 19, message, list, omit_empty, &core_v1_EnvFromSource},
-  {"env", 7, message, list, omit_empty, &core_v1_EnvVar},
+  {"env", 7, message, list, omit_empty, &core_v1_EnvVar, keys_2},
   {"resources", 8, message, one, omit_empty, &core_v1_ResourceRequirements},
   {"resizePolicy", 23, message, list, omit_empty, &core_v1_ContainerResizePolicy},
   {"restartPolicy", 24, string, one, pointer_omit_empty},
   {"restartPolicyRules", 25, message, list, omit_empty, &core_v1_ContainerRestartRule},
-  {"volumeMounts", 9, message, list, omit_empty, &core_v1_VolumeMount},
-  {"volumeDevices", 21, message, list, omit_empty, &core_v1_VolumeDevice},
+  {"volumeMounts", 9, message, list, omit_empty, &core_v1_VolumeMount, keys_4},
+  {"volumeDevices", 21, message, list, omit_empty, &core_v1_VolumeDevice, keys_5},
   {"livenessProbe", 10, message, one, pointer_omit_empty, &core_v1_Probe},
   {"readinessProbe", 11, message, one, pointer_omit_empty, &core_v1_Probe},
   {"startupProbe", 22, message, one, pointer_omit_empty, &core_v1_Probe},
@@ -1151,15 +1157,15 @@ constexpr ApiField core_v1_EphemeralContainerCommon_fields[] = {
   {"command", 3, string, list, omit_empty},
   {"args", 4, string, list, omit_empty},
   {"workingDir", 5, string, one, omit_empty},
-  {"ports", 6, message, list, omit_empty, &core_v1_ContainerPort},
+  {"ports", 6, message, list, omit_empty, &core_v1_ContainerPort, keys_3},
   {"envFrom", 19, message, list, omit_empty, &core_v1_EnvFromSource},
-  {"env", 7, message, list, omit_empty, &core_v1_EnvVar},
+  {"env", 7, message, list, omit_empty, &core_v1_EnvVar, keys_2},
   {"resources", 8, message, one, omit_empty, &core_v1_ResourceRequirements},
   {"resizePolicy", 23, message, list, omit_empty, &core_v1_ContainerResizePolicy},
   {"restartPolicy", 24, string, one, pointer_omit_empty},
   {"restartPolicyRules", 25, message, list, omit_empty, &core_v1_ContainerRestartRule},
-  {"volumeMounts", 9, message, list, omit_empty, &core_v1_VolumeMount},
-  {"volumeDevices", 21, message, list, omit_empty, &core_v1_VolumeDevice},
+  {"volumeMounts", 9, message, list, omit_empty, &core_v1_VolumeMount, keys_4},
+  {"volumeDevices", 21, message, list, omit_empty, &core_v1_VolumeDevice, keys_5},
   {"livenessProbe", 10, message, one, pointer_omit_empty, &core_v1_Probe},
   {"readinessProbe", 11, message, one, pointer_omit_empty, &core_v1_Probe},
   {"startupProbe", 22, message, one, pointer_omit_empty, &core_v1_Probe},
@@ -1296,11 +1302,14 @@ constexpr ApiField core_v1_PodSchedulingGroup_fields[] = {
   {"podGroupName", 1, string, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_PodSchedulingGroup{"core.v1.PodSchedulingGroup", core_v1_PodSchedulingGroup_fields};
+constexpr ListKey keys_6[] = {{"name", "\"\""}};
+constexpr ListKey keys_7[] = {{"ip", ""}};
+constexpr ListKey keys_8[] = {{"topologyKey", ""}, {"whenUnsatisfiable", ""}};
 constexpr ApiField core_v1_PodSpec_fields[] = {
-  {"volumes", 1, message, list, omit_empty, &core_v1_Volume},
-  {"initContainers", 20, message, list, omit_empty, &core_v1_Container},
-  {"containers", 2, message, list, always, &core_v1_Container},
-  {"ephemeralContainers", 34, message, list, omit_empty, &core_v1_EphemeralContainer},
+  {"volumes", 1, message, list, omit_empty, &core_v1_Volume, keys_2},
+  {"initContainers", 20, message, list, omit_empty, &core_v1_Container, keys_2},
+  {"containers", 2, message, list, always, &core_v1_Container, keys_2},
+  {"ephemeralContainers", 34, message, list, omit_empty, &core_v1_EphemeralContainer, keys_2},
   {"restartPolicy", 3, string, one, omit_empty},
   {"terminationGracePeriodSeconds", 4, int64, one, pointer_omit_empty},
   {"activeDeadlineSeconds", 5, int64, one, pointer_omit_empty},
@@ -1315,13 +1324,13 @@ constexpr ApiField core_v1_PodSpec_fields[] = {
   {"hostIPC", 13, boolean, one, omit_empty},
   {"shareProcessNamespace", 27, boolean, one, pointer_omit_empty},
   {"securityContext", 14, message, one, pointer_omit_empty, &core_v1_PodSecurityContext},
-  {"imagePullSecrets", 15, message, list, omit_empty, &core_v1_LocalObjectReference},
+  {"imagePullSecrets", 15, message, list, omit_empty, &core_v1_LocalObjectReference, keys_6},
   {"hostname", 16, string, one, omit_empty},
   {"subdomain", 17, string, one, omit_empty},
   {"affinity", 18, message, one, pointer_omit_empty, &core_v1_Affinity},
   {"schedulerName", 19, string, one, omit_empty},
   {"tolerations", 22, message, list, omit_empty, &core_v1_Toleration},
-  {"hostAliases", 23, message, list, omit_empty, &core_v1_HostAlias},
+  {"hostAliases", 23, message, list, omit_empty, &core_v1_HostAlias, keys_7},
   {"priorityClassName", 24, string, one, omit_empty},
   {"priority", 25, int32, one, pointer_omit_empty},
   {"dnsConfig", 26, message, one, pointer_omit_empty, &core_v1_PodDNSConfig},
@@ -1330,12 +1339,12 @@ constexpr ApiField core_v1_PodSpec_fields[] = {
   {"enableServiceLinks", 30, boolean, one, pointer_omit_empty},
   {"preemptionPolicy", 31, string, one, pointer_omit_empty},
   {"overhead", 32, quantity, map, omit_empty},
-  {"topologySpreadConstraints", 33, message, list, omit_empty, &core_v1_TopologySpreadConstraint},
+  {"topologySpreadConstraints", 33, message, list, omit_empty, &core_v1_TopologySpreadConstraint, keys_8},
   {"setHostnameAsFQDN", 35, boolean, one, pointer_omit_empty},
   {"os", 36, message, one, pointer_omit_empty, &core_v1_PodOS},
   {"hostUsers", 37, boolean, one, pointer_omit_empty},
-  {"schedulingGates", 38, message, list, omit_empty, &core_v1_PodSchedulingGate},
-  {"resourceClaims", 39, message, list, omit_empty, &core_v1_PodResourceClaim},
+  {"schedulingGates", 38, message, list, omit_empty, &core_v1_PodSchedulingGate, keys_2},
+  {"resourceClaims", 39, message, list, omit_empty, &core_v1_PodResourceClaim, keys_2},
   {"resources", 40, message, one, pointer_omit_empty, &core_v1_ResourceRequirements},
   {"hostnameOverride", 41, string, one, pointer_omit_empty},
   {"schedulingGroup", 43, message, one, pointer_omit_empty, &core_v1_PodSchedulingGroup},
@@ -1416,9 +1425,10 @@ constexpr ApiField core_v1_ResourceHealth_fields[] = {
   {"message", 6, string, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_ResourceHealth{"core.v1.ResourceHealth", core_v1_ResourceHealth_fields};
+constexpr ListKey keys_9[] = {{"resourceID", ""}};
 constexpr ApiField core_v1_ResourceStatus_fields[] = {
   {"name", 1, string, one, always},
-  {"resources", 2, message, list, omit_empty, &core_v1_ResourceHealth},
+  {"resources", 2, message, list, omit_empty, &core_v1_ResourceHealth, keys_9},
 };
 constexpr ApiMessage core_v1_ResourceStatus{"core.v1.ResourceStatus", core_v1_ResourceStatus_fields};
 constexpr ApiField core_v1_ContainerStatus_fields[] = {
@@ -1433,9 +1443,9 @@ constexpr ApiField core_v1_ContainerStatus_fields[] = {
   {"started", 9, boolean, one, pointer_omit_empty},
   {"allocatedResources", 10, quantity, map, omit_empty},
   {"resources", 11, message, one, pointer_omit_empty, &core_v1_ResourceRequirements},
-  {"volumeMounts", 12, message, list, omit_empty, &core_v1_VolumeMountStatus},
+  {"volumeMounts", 12, message, list, omit_empty, &core_v1_VolumeMountStatus, keys_4},
   {"user", 13, message, one, pointer_omit_empty, &core_v1_ContainerUser},
-  {"allocatedResourcesStatus", 14, message, list, omit_empty, &core_v1_ResourceStatus},
+  {"allocatedResourcesStatus", 14, message, list, omit_empty, &core_v1_ResourceStatus, keys_2},
   {"stopSignal", 15, string, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_ContainerStatus{"core.v1.ContainerStatus", core_v1_ContainerStatus_fields};
@@ -1464,21 +1474,21 @@ constexpr ApiMessage core_v1_NodeAllocatableResourceClaimStatus{"core.v1.NodeAll
 constexpr ApiField core_v1_PodStatus_fields[] = {
   {"observedGeneration", 17, int64, one, omit_empty},
   {"phase", 1, string, one, omit_empty},
-  {"conditions", 2, message, list, omit_empty, &core_v1_PodCondition},
+  {"conditions", 2, message, list, omit_empty, &core_v1_PodCondition, keys_1},
   {"message", 3, string, one, omit_empty},
   {"reason", 4, string, one, omit_empty},
   {"nominatedNodeName", 11, string, one, omit_empty},
   {"hostIP", 5, string, one, omit_empty},
   {"hostIPs", 16, message, list, omit_empty, &core_v1_HostIP},
   {"podIP", 6, string, one, omit_empty},
-  {"podIPs", 12, message, list, omit_empty, &core_v1_PodIP},
+  {"podIPs", 12, message, list, omit_empty, &core_v1_PodIP, keys_7},
   {"startTime", 7, time, one, pointer_omit_empty},
   {"initContainerStatuses", 10, message, list, omit_empty, &core_v1_ContainerStatus},
   {"containerStatuses", 8, message, list, omit_empty, &core_v1_ContainerStatus},
   {"qosClass", 9, string, one, omit_empty},
   {"ephemeralContainerStatuses", 13, message, list, omit_empty, &core_v1_ContainerStatus},
   {"resize", 14, string, one, omit_empty},
-  {"resourceClaimStatuses", 15, message, list, omit_empty, &core_v1_PodResourceClaimStatus},
+  {"resourceClaimStatuses", 15, message, list, omit_empty, &core_v1_PodResourceClaimStatus, keys_2},
   {"extendedResourceClaimStatus", 18, message, one, pointer_omit_empty, &core_v1_PodExtendedResourceClaimStatus},
   {"allocatedResources", 19, quantity, map, omit_empty},
   {"resources", 20, message, one, pointer_omit_empty, &core_v1_ResourceRequirements},
@@ -1522,7 +1532,7 @@ constexpr ApiField core_v1_ReplicationControllerStatus_fields[] = {
   {"readyReplicas", 4, int32, one, omit_empty},
   {"availableReplicas", 5, int32, one, omit_empty},
   {"observedGeneration", 3, int64, one, omit_empty},
-  {"conditions", 6, message, list, omit_empty, &core_v1_ReplicationControllerCondition},
+  {"conditions", 6, message, list, omit_empty, &core_v1_ReplicationControllerCondition, keys_1},
 };
 constexpr ApiMessage core_v1_ReplicationControllerStatus{"core.v1.ReplicationControllerStatus", core_v1_ReplicationControllerStatus_fields};
 constexpr ApiField core_v1_ReplicationController_fields[] = {
@@ -1583,8 +1593,9 @@ constexpr ApiField core_v1_SessionAffinityConfig_fields[] = {
   {"clientIP", 1, message, one, pointer_omit_empty, &core_v1_ClientIPConfig},
 };
 constexpr ApiMessage core_v1_SessionAffinityConfig{"core.v1.SessionAffinityConfig", core_v1_SessionAffinityConfig_fields};
+constexpr ListKey keys_10[] = {{"port", ""}, {"protocol", "\"TCP\""}};
 constexpr ApiField core_v1_ServiceSpec_fields[] = {
-  {"ports", 1, message, list, omit_empty, &core_v1_ServicePort},
+  {"ports", 1, message, list, omit_empty, &core_v1_ServicePort, keys_10},
   {"selector", 2, string, map, omit_empty},
   {"clusterIP", 3, string, one, omit_empty},
   {"clusterIPs", 18, string, list, omit_empty},
@@ -1634,7 +1645,7 @@ constexpr ApiField meta_v1_Condition_fields[] = {
 constexpr ApiMessage meta_v1_Condition{"meta.v1.Condition", meta_v1_Condition_fields};
 constexpr ApiField core_v1_ServiceStatus_fields[] = {
   {"loadBalancer", 1, message, one, omit_empty, &core_v1_LoadBalancerStatus},
-  {"conditions", 2, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 2, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage core_v1_ServiceStatus{"core.v1.ServiceStatus", core_v1_ServiceStatus_fields};
 constexpr ApiField core_v1_Service_fields[] = {
@@ -1645,7 +1656,7 @@ constexpr ApiField core_v1_Service_fields[] = {
 constexpr ApiMessage core_v1_Service{"core.v1.Service", core_v1_Service_fields};
 constexpr ApiField core_v1_ServiceAccount_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"secrets", 2, message, list, omit_empty, &core_v1_ObjectReference},
+  {"secrets", 2, message, list, omit_empty, &core_v1_ObjectReference, keys_2},
   {"imagePullSecrets", 3, message, list, omit_empty, &core_v1_LocalObjectReference},
   {"automountServiceAccountToken", 4, boolean, one, pointer_omit_empty},
 };
@@ -1710,7 +1721,7 @@ constexpr ApiField admissionregistration_v1_MutatingAdmissionPolicySpec_fields[]
   {"variables", 3, message, list, omit_empty, &admissionregistration_v1_Variable},
   {"mutations", 4, message, list, omit_empty, &admissionregistration_v1_Mutation},
   {"failurePolicy", 5, string, one, pointer_omit_empty},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1_MatchCondition},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2},
   {"reinvocationPolicy", 7, string, one, omit_empty},
 };
 constexpr ApiMessage admissionregistration_v1_MutatingAdmissionPolicySpec{"admissionregistration.v1.MutatingAdmissionPolicySpec", admissionregistration_v1_MutatingAdmissionPolicySpec_fields};
@@ -1762,12 +1773,12 @@ constexpr ApiField admissionregistration_v1_MutatingWebhook_fields[] = {
   {"timeoutSeconds", 7, int32, one, pointer_omit_empty},
   {"admissionReviewVersions", 8, string, list, always},
   {"reinvocationPolicy", 10, string, one, pointer_omit_empty},
-  {"matchConditions", 12, message, list, omit_empty, &admissionregistration_v1_MatchCondition},
+  {"matchConditions", 12, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2},
 };
 constexpr ApiMessage admissionregistration_v1_MutatingWebhook{"admissionregistration.v1.MutatingWebhook", admissionregistration_v1_MutatingWebhook_fields};
 constexpr ApiField admissionregistration_v1_MutatingWebhookConfiguration_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"webhooks", 2, message, list, omit_empty, &admissionregistration_v1_MutatingWebhook},
+  {"webhooks", 2, message, list, omit_empty, &admissionregistration_v1_MutatingWebhook, keys_2},
 };
 constexpr ApiMessage admissionregistration_v1_MutatingWebhookConfiguration{"admissionregistration.v1.MutatingWebhookConfiguration", admissionregistration_v1_MutatingWebhookConfiguration_fields};
 constexpr ApiField admissionregistration_v1_Validation_fields[] = {
@@ -1788,8 +1799,8 @@ constexpr ApiField admissionregistration_v1_ValidatingAdmissionPolicySpec_fields
   {"validations", 3, message, list, omit_empty, &admissionregistration_v1_Validation},
   {"failurePolicy", 4, string, one, pointer_omit_empty},
   {"auditAnnotations", 5, message, list, omit_empty, &admissionregistration_v1_AuditAnnotation},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1_MatchCondition},
-  {"variables", 7, message, list, omit_empty, &admissionregistration_v1_Variable},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2},
+  {"variables", 7, message, list, omit_empty, &admissionregistration_v1_Variable, keys_2},
 };
 constexpr ApiMessage admissionregistration_v1_ValidatingAdmissionPolicySpec{"admissionregistration.v1.ValidatingAdmissionPolicySpec", admissionregistration_v1_ValidatingAdmissionPolicySpec_fields};
 constexpr ApiField admissionregistration_v1_ExpressionWarning_fields[] = {
@@ -1804,7 +1815,7 @@ constexpr ApiMessage admissionregistration_v1_TypeChecking{"admissionregistratio
 constexpr ApiField admissionregistration_v1_ValidatingAdmissionPolicyStatus_fields[] = {
   {"observedGeneration", 1, int64, one, omit_empty},
   {"typeChecking", 2, message, one, pointer_omit_empty, &admissionregistration_v1_TypeChecking},
-  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage admissionregistration_v1_ValidatingAdmissionPolicyStatus{"admissionregistration.v1.ValidatingAdmissionPolicyStatus", admissionregistration_v1_ValidatingAdmissionPolicyStatus_fields};
 constexpr ApiField admissionregistration_v1_ValidatingAdmissionPolicy_fields[] = {
@@ -1836,12 +1847,12 @@ constexpr ApiField admissionregistration_v1_ValidatingWebhook_fields[] = {
   {"sideEffects", 6, string, one, pointer},
   {"timeoutSeconds", 7, int32, one, pointer_omit_empty},
   {"admissionReviewVersions", 8, string, list, always},
-  {"matchConditions", 11, message, list, omit_empty, &admissionregistration_v1_MatchCondition},
+  {"matchConditions", 11, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2},
 };
 constexpr ApiMessage admissionregistration_v1_ValidatingWebhook{"admissionregistration.v1.ValidatingWebhook", admissionregistration_v1_ValidatingWebhook_fields};
 constexpr ApiField admissionregistration_v1_ValidatingWebhookConfiguration_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"webhooks", 2, message, list, omit_empty, &admissionregistration_v1_ValidatingWebhook},
+  {"webhooks", 2, message, list, omit_empty, &admissionregistration_v1_ValidatingWebhook, keys_2},
 };
 constexpr ApiMessage admissionregistration_v1_ValidatingWebhookConfiguration{"admissionregistration.v1.ValidatingWebhookConfiguration", admissionregistration_v1_ValidatingWebhookConfiguration_fields};
 constexpr ApiField admissionregistration_v1alpha1_ParamKind_fields[] = {
@@ -1892,7 +1903,7 @@ constexpr ApiField admissionregistration_v1alpha1_MutatingAdmissionPolicySpec_fi
   {"variables", 3, message, list, omit_empty, &admissionregistration_v1alpha1_Variable},
   {"mutations", 4, message, list, omit_empty, &admissionregistration_v1alpha1_Mutation},
   {"failurePolicy", 5, string, one, pointer_omit_empty},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1alpha1_MatchCondition},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1alpha1_MatchCondition, keys_2},
   {"reinvocationPolicy", 7, string, one, omit_empty},
 };
 constexpr ApiMessage admissionregistration_v1alpha1_MutatingAdmissionPolicySpec{"admissionregistration.v1alpha1.MutatingAdmissionPolicySpec", admissionregistration_v1alpha1_MutatingAdmissionPolicySpec_fields};
@@ -1937,8 +1948,8 @@ constexpr ApiField admissionregistration_v1alpha1_ValidatingAdmissionPolicySpec_
   {"validations", 3, message, list, omit_empty, &admissionregistration_v1alpha1_Validation},
   {"failurePolicy", 4, string, one, pointer_omit_empty},
   {"auditAnnotations", 5, message, list, omit_empty, &admissionregistration_v1alpha1_AuditAnnotation},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1alpha1_MatchCondition},
-  {"variables", 7, message, list, omit_empty, &admissionregistration_v1alpha1_Variable},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1alpha1_MatchCondition, keys_2},
+  {"variables", 7, message, list, omit_empty, &admissionregistration_v1alpha1_Variable, keys_2},
 };
 constexpr ApiMessage admissionregistration_v1alpha1_ValidatingAdmissionPolicySpec{"admissionregistration.v1alpha1.ValidatingAdmissionPolicySpec", admissionregistration_v1alpha1_ValidatingAdmissionPolicySpec_fields};
 constexpr ApiField admissionregistration_v1alpha1_ExpressionWarning_fields[] = {
@@ -1953,7 +1964,7 @@ constexpr ApiMessage admissionregistration_v1alpha1_TypeChecking{"admissionregis
 constexpr ApiField admissionregistration_v1alpha1_ValidatingAdmissionPolicyStatus_fields[] = {
   {"observedGeneration", 1, int64, one, omit_empty},
   {"typeChecking", 2, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_TypeChecking},
-  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage admissionregistration_v1alpha1_ValidatingAdmissionPolicyStatus{"admissionregistration.v1alpha1.ValidatingAdmissionPolicyStatus", admissionregistration_v1alpha1_ValidatingAdmissionPolicyStatus_fields};
 constexpr ApiField admissionregistration_v1alpha1_ValidatingAdmissionPolicy_fields[] = {
@@ -2022,7 +2033,7 @@ constexpr ApiField admissionregistration_v1beta1_MutatingAdmissionPolicySpec_fie
   {"variables", 3, message, list, omit_empty, &admissionregistration_v1beta1_Variable},
   {"mutations", 4, message, list, omit_empty, &admissionregistration_v1beta1_Mutation},
   {"failurePolicy", 5, string, one, pointer_omit_empty},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1beta1_MatchCondition},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1beta1_MatchCondition, keys_2},
   {"reinvocationPolicy", 7, string, one, omit_empty},
 };
 constexpr ApiMessage admissionregistration_v1beta1_MutatingAdmissionPolicySpec{"admissionregistration.v1beta1.MutatingAdmissionPolicySpec", admissionregistration_v1beta1_MutatingAdmissionPolicySpec_fields};
@@ -2067,8 +2078,8 @@ constexpr ApiField admissionregistration_v1beta1_ValidatingAdmissionPolicySpec_f
   {"validations", 3, message, list, omit_empty, &admissionregistration_v1beta1_Validation},
   {"failurePolicy", 4, string, one, pointer_omit_empty},
   {"auditAnnotations", 5, message, list, omit_empty, &admissionregistration_v1beta1_AuditAnnotation},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1beta1_MatchCondition},
-  {"variables", 7, message, list, omit_empty, &admissionregistration_v1beta1_Variable},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1beta1_MatchCondition, keys_2},
+  {"variables", 7, message, list, omit_empty, &admissionregistration_v1beta1_Variable, keys_2},
 };
 constexpr ApiMessage admissionregistration_v1beta1_ValidatingAdmissionPolicySpec{"admissionregistration.v1beta1.ValidatingAdmissionPolicySpec", admissionregistration_v1beta1_ValidatingAdmissionPolicySpec_fields};
 constexpr ApiField admissionregistration_v1beta1_ExpressionWarning_fields[] = {
@@ -2083,7 +2094,7 @@ constexpr ApiMessage admissionregistration_v1beta1_TypeChecking{"admissionregist
 constexpr ApiField admissionregistration_v1beta1_ValidatingAdmissionPolicyStatus_fields[] = {
   {"observedGeneration", 1, int64, one, omit_empty},
   {"typeChecking", 2, message, one, pointer_omit_empty, &admissionregistration_v1beta1_TypeChecking},
-  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage admissionregistration_v1beta1_ValidatingAdmissionPolicyStatus{"admissionregistration.v1beta1.ValidatingAdmissionPolicyStatus", admissionregistration_v1beta1_ValidatingAdmissionPolicyStatus_fields};
 constexpr ApiField admissionregistration_v1beta1_ValidatingAdmissionPolicy_fields[] = {
@@ -2110,13 +2121,15 @@ constexpr ApiField meta_v1_GroupVersionKind_fields[] = {
   {"kind", 3, string, one, always},
 };
 constexpr ApiMessage meta_v1_GroupVersionKind{"meta.v1.GroupVersionKind", meta_v1_GroupVersionKind_fields};
+constexpr ListKey keys_11[] = {{"group", ""}, {"version", ""}, {"kind", ""}};
 constexpr ApiField apidiscovery_v2_APISubresourceDiscovery_fields[] = {
   {"subresource", 1, string, one, always},
   {"responseKind", 2, message, one, pointer_omit_empty, &meta_v1_GroupVersionKind},
-  {"acceptedTypes", 3, message, list, omit_empty, &meta_v1_GroupVersionKind},
+  {"acceptedTypes", 3, message, list, omit_empty, &meta_v1_GroupVersionKind, keys_11},
   {"verbs", 4, string, list, always},
 };
 constexpr ApiMessage apidiscovery_v2_APISubresourceDiscovery{"apidiscovery.v2.APISubresourceDiscovery", apidiscovery_v2_APISubresourceDiscovery_fields};
+constexpr ListKey keys_12[] = {{"subresource", ""}};
 constexpr ApiField apidiscovery_v2_APIResourceDiscovery_fields[] = {
   {"resource", 1, string, one, always},
   {"responseKind", 2, message, one, pointer_omit_empty, &meta_v1_GroupVersionKind},
@@ -2125,24 +2138,26 @@ constexpr ApiField apidiscovery_v2_APIResourceDiscovery_fields[] = {
   {"verbs", 5, string, list, always},
   {"shortNames", 6, string, list, omit_empty},
   {"categories", 7, string, list, omit_empty},
-  {"subresources", 8, message, list, omit_empty, &apidiscovery_v2_APISubresourceDiscovery},
+  {"subresources", 8, message, list, omit_empty, &apidiscovery_v2_APISubresourceDiscovery, keys_12},
 };
 constexpr ApiMessage apidiscovery_v2_APIResourceDiscovery{"apidiscovery.v2.APIResourceDiscovery", apidiscovery_v2_APIResourceDiscovery_fields};
+constexpr ListKey keys_13[] = {{"resource", ""}};
 constexpr ApiField apidiscovery_v2_APIVersionDiscovery_fields[] = {
   {"version", 1, string, one, always},
-  {"resources", 2, message, list, omit_empty, &apidiscovery_v2_APIResourceDiscovery},
+  {"resources", 2, message, list, omit_empty, &apidiscovery_v2_APIResourceDiscovery, keys_13},
   {"freshness", 3, string, one, omit_empty},
 };
 constexpr ApiMessage apidiscovery_v2_APIVersionDiscovery{"apidiscovery.v2.APIVersionDiscovery", apidiscovery_v2_APIVersionDiscovery_fields};
+constexpr ListKey keys_14[] = {{"version", ""}};
 constexpr ApiField apidiscovery_v2_APIGroupDiscovery_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"versions", 2, message, list, omit_empty, &apidiscovery_v2_APIVersionDiscovery},
+  {"versions", 2, message, list, omit_empty, &apidiscovery_v2_APIVersionDiscovery, keys_14},
 };
 constexpr ApiMessage apidiscovery_v2_APIGroupDiscovery{"apidiscovery.v2.APIGroupDiscovery", apidiscovery_v2_APIGroupDiscovery_fields};
 constexpr ApiField apidiscovery_v2beta1_APISubresourceDiscovery_fields[] = {
   {"subresource", 1, string, one, always},
   {"responseKind", 2, message, one, pointer_omit_empty, &meta_v1_GroupVersionKind},
-  {"acceptedTypes", 3, message, list, omit_empty, &meta_v1_GroupVersionKind},
+  {"acceptedTypes", 3, message, list, omit_empty, &meta_v1_GroupVersionKind, keys_11},
   {"verbs", 4, string, list, always},
 };
 constexpr ApiMessage apidiscovery_v2beta1_APISubresourceDiscovery{"apidiscovery.v2beta1.APISubresourceDiscovery", apidiscovery_v2beta1_APISubresourceDiscovery_fields};
@@ -2154,18 +2169,18 @@ constexpr ApiField apidiscovery_v2beta1_APIResourceDiscovery_fields[] = {
   {"verbs", 5, string, list, always},
   {"shortNames", 6, string, list, omit_empty},
   {"categories", 7, string, list, omit_empty},
-  {"subresources", 8, message, list, omit_empty, &apidiscovery_v2beta1_APISubresourceDiscovery},
+  {"subresources", 8, message, list, omit_empty, &apidiscovery_v2beta1_APISubresourceDiscovery, keys_12},
 };
 constexpr ApiMessage apidiscovery_v2beta1_APIResourceDiscovery{"apidiscovery.v2beta1.APIResourceDiscovery", apidiscovery_v2beta1_APIResourceDiscovery_fields};
 constexpr ApiField apidiscovery_v2beta1_APIVersionDiscovery_fields[] = {
   {"version", 1, string, one, always},
-  {"resources", 2, message, list, omit_empty, &apidiscovery_v2beta1_APIResourceDiscovery},
+  {"resources", 2, message, list, omit_empty, &apidiscovery_v2beta1_APIResourceDiscovery, keys_13},
   {"freshness", 3, string, one, omit_empty},
 };
 constexpr ApiMessage apidiscovery_v2beta1_APIVersionDiscovery{"apidiscovery.v2beta1.APIVersionDiscovery", apidiscovery_v2beta1_APIVersionDiscovery_fields};
 constexpr ApiField apidiscovery_v2beta1_APIGroupDiscovery_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"versions", 2, message, list, omit_empty, &apidiscovery_v2beta1_APIVersionDiscovery},
+  {"versions", 2, message, list, omit_empty, &apidiscovery_v2beta1_APIVersionDiscovery, keys_14},
 };
 constexpr ApiMessage apidiscovery_v2beta1_APIGroupDiscovery{"apidiscovery.v2beta1.APIGroupDiscovery", apidiscovery_v2beta1_APIGroupDiscovery_fields};
 constexpr ApiField apps_v1_ControllerRevision_fields[] = {
@@ -2210,7 +2225,7 @@ constexpr ApiField apps_v1_DaemonSetStatus_fields[] = {
   {"numberAvailable", 7, int32, one, omit_empty},
   {"numberUnavailable", 8, int32, one, omit_empty},
   {"collisionCount", 9, int32, one, pointer_omit_empty},
-  {"conditions", 10, message, list, omit_empty, &apps_v1_DaemonSetCondition},
+  {"conditions", 10, message, list, omit_empty, &apps_v1_DaemonSetCondition, keys_1},
 };
 constexpr ApiMessage apps_v1_DaemonSetStatus{"apps.v1.DaemonSetStatus", apps_v1_DaemonSetStatus_fields};
 constexpr ApiField apps_v1_DaemonSet_fields[] = {
@@ -2257,7 +2272,7 @@ constexpr ApiField apps_v1_DeploymentStatus_fields[] = {
   {"availableReplicas", 4, int32, one, omit_empty},
   {"unavailableReplicas", 5, int32, one, omit_empty},
   {"terminatingReplicas", 9, int32, one, pointer_omit_empty},
-  {"conditions", 6, message, list, omit_empty, &apps_v1_DeploymentCondition},
+  {"conditions", 6, message, list, omit_empty, &apps_v1_DeploymentCondition, keys_1},
   {"collisionCount", 8, int32, one, pointer_omit_empty},
 };
 constexpr ApiMessage apps_v1_DeploymentStatus{"apps.v1.DeploymentStatus", apps_v1_DeploymentStatus_fields};
@@ -2289,7 +2304,7 @@ constexpr ApiField apps_v1_ReplicaSetStatus_fields[] = {
   {"availableReplicas", 5, int32, one, omit_empty},
   {"terminatingReplicas", 7, int32, one, pointer_omit_empty},
   {"observedGeneration", 3, int64, one, omit_empty},
-  {"conditions", 6, message, list, omit_empty, &apps_v1_ReplicaSetCondition},
+  {"conditions", 6, message, list, omit_empty, &apps_v1_ReplicaSetCondition, keys_1},
 };
 constexpr ApiMessage apps_v1_ReplicaSetStatus{"apps.v1.ReplicaSetStatus", apps_v1_ReplicaSetStatus_fields};
 constexpr ApiField apps_v1_ReplicaSet_fields[] = {
@@ -2348,7 +2363,7 @@ constexpr ApiField apps_v1_StatefulSetStatus_fields[] = {
   {"currentRevision", 6, string, one, omit_empty},
   {"updateRevision", 7, string, one, omit_empty},
   {"collisionCount", 9, int32, one, pointer_omit_empty},
-  {"conditions", 10, message, list, omit_empty, &apps_v1_StatefulSetCondition},
+  {"conditions", 10, message, list, omit_empty, &apps_v1_StatefulSetCondition, keys_1},
   {"availableReplicas", 11, int32, one, always},
 };
 constexpr ApiMessage apps_v1_StatefulSetStatus{"apps.v1.StatefulSetStatus", apps_v1_StatefulSetStatus_fields};
@@ -2521,7 +2536,7 @@ constexpr ApiField autoscaling_v2_HorizontalPodAutoscalerStatus_fields[] = {
   {"currentReplicas", 3, int32, one, omit_empty},
   {"desiredReplicas", 4, int32, one, always},
   {"currentMetrics", 5, message, list, always, &autoscaling_v2_MetricStatus},
-  {"conditions", 6, message, list, omit_empty, &autoscaling_v2_HorizontalPodAutoscalerCondition},
+  {"conditions", 6, message, list, omit_empty, &autoscaling_v2_HorizontalPodAutoscalerCondition, keys_1},
 };
 constexpr ApiMessage autoscaling_v2_HorizontalPodAutoscalerStatus{"autoscaling.v2.HorizontalPodAutoscalerStatus", autoscaling_v2_HorizontalPodAutoscalerStatus_fields};
 constexpr ApiField autoscaling_v2_HorizontalPodAutoscaler_fields[] = {
@@ -2662,7 +2677,7 @@ constexpr ApiField certificates_v1_CertificateSigningRequestCondition_fields[] =
 };
 constexpr ApiMessage certificates_v1_CertificateSigningRequestCondition{"certificates.v1.CertificateSigningRequestCondition", certificates_v1_CertificateSigningRequestCondition_fields};
 constexpr ApiField certificates_v1_CertificateSigningRequestStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &certificates_v1_CertificateSigningRequestCondition},
+  {"conditions", 1, message, list, omit_empty, &certificates_v1_CertificateSigningRequestCondition, keys_1},
   {"certificate", 2, bytes, one, omit_empty},
 };
 constexpr ApiMessage certificates_v1_CertificateSigningRequestStatus{"certificates.v1.CertificateSigningRequestStatus", certificates_v1_CertificateSigningRequestStatus_fields};
@@ -2708,7 +2723,7 @@ constexpr ApiField certificates_v1beta1_PodCertificateRequestSpec_fields[] = {
 };
 constexpr ApiMessage certificates_v1beta1_PodCertificateRequestSpec{"certificates.v1beta1.PodCertificateRequestSpec", certificates_v1beta1_PodCertificateRequestSpec_fields};
 constexpr ApiField certificates_v1beta1_PodCertificateRequestStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
   {"certificateChain", 2, string, one, omit_empty},
   {"notBefore", 4, time, one, pointer_omit_empty},
   {"beginRefreshAt", 5, time, one, pointer_omit_empty},
@@ -2894,7 +2909,7 @@ constexpr ApiField flowcontrol_v1_FlowSchemaCondition_fields[] = {
 };
 constexpr ApiMessage flowcontrol_v1_FlowSchemaCondition{"flowcontrol.v1.FlowSchemaCondition", flowcontrol_v1_FlowSchemaCondition_fields};
 constexpr ApiField flowcontrol_v1_FlowSchemaStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1_FlowSchemaCondition},
+  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1_FlowSchemaCondition, keys_1},
 };
 constexpr ApiMessage flowcontrol_v1_FlowSchemaStatus{"flowcontrol.v1.FlowSchemaStatus", flowcontrol_v1_FlowSchemaStatus_fields};
 constexpr ApiField flowcontrol_v1_FlowSchema_fields[] = {
@@ -2941,7 +2956,7 @@ constexpr ApiField flowcontrol_v1_PriorityLevelConfigurationCondition_fields[] =
 };
 constexpr ApiMessage flowcontrol_v1_PriorityLevelConfigurationCondition{"flowcontrol.v1.PriorityLevelConfigurationCondition", flowcontrol_v1_PriorityLevelConfigurationCondition_fields};
 constexpr ApiField flowcontrol_v1_PriorityLevelConfigurationStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1_PriorityLevelConfigurationCondition},
+  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1_PriorityLevelConfigurationCondition, keys_1},
 };
 constexpr ApiMessage flowcontrol_v1_PriorityLevelConfigurationStatus{"flowcontrol.v1.PriorityLevelConfigurationStatus", flowcontrol_v1_PriorityLevelConfigurationStatus_fields};
 constexpr ApiField flowcontrol_v1_PriorityLevelConfiguration_fields[] = {
@@ -3013,7 +3028,7 @@ constexpr ApiField flowcontrol_v1beta3_FlowSchemaCondition_fields[] = {
 };
 constexpr ApiMessage flowcontrol_v1beta3_FlowSchemaCondition{"flowcontrol.v1beta3.FlowSchemaCondition", flowcontrol_v1beta3_FlowSchemaCondition_fields};
 constexpr ApiField flowcontrol_v1beta3_FlowSchemaStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1beta3_FlowSchemaCondition},
+  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1beta3_FlowSchemaCondition, keys_1},
 };
 constexpr ApiMessage flowcontrol_v1beta3_FlowSchemaStatus{"flowcontrol.v1beta3.FlowSchemaStatus", flowcontrol_v1beta3_FlowSchemaStatus_fields};
 constexpr ApiField flowcontrol_v1beta3_FlowSchema_fields[] = {
@@ -3060,7 +3075,7 @@ constexpr ApiField flowcontrol_v1beta3_PriorityLevelConfigurationCondition_field
 };
 constexpr ApiMessage flowcontrol_v1beta3_PriorityLevelConfigurationCondition{"flowcontrol.v1beta3.PriorityLevelConfigurationCondition", flowcontrol_v1beta3_PriorityLevelConfigurationCondition_fields};
 constexpr ApiField flowcontrol_v1beta3_PriorityLevelConfigurationStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1beta3_PriorityLevelConfigurationCondition},
+  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1beta3_PriorityLevelConfigurationCondition, keys_1},
 };
 constexpr ApiMessage flowcontrol_v1beta3_PriorityLevelConfigurationStatus{"flowcontrol.v1beta3.PriorityLevelConfigurationStatus", flowcontrol_v1beta3_PriorityLevelConfigurationStatus_fields};
 constexpr ApiField flowcontrol_v1beta3_PriorityLevelConfiguration_fields[] = {
@@ -3086,10 +3101,11 @@ constexpr ApiField apiserverinternal_v1alpha1_StorageVersionCondition_fields[] =
   {"message", 6, string, one, omit_empty},
 };
 constexpr ApiMessage apiserverinternal_v1alpha1_StorageVersionCondition{"apiserverinternal.v1alpha1.StorageVersionCondition", apiserverinternal_v1alpha1_StorageVersionCondition_fields};
+constexpr ListKey keys_15[] = {{"apiServerID", ""}};
 constexpr ApiField apiserverinternal_v1alpha1_StorageVersionStatus_fields[] = {
-  {"storageVersions", 1, message, list, omit_empty, &apiserverinternal_v1alpha1_ServerStorageVersion},
+  {"storageVersions", 1, message, list, omit_empty, &apiserverinternal_v1alpha1_ServerStorageVersion, keys_15},
   {"commonEncodingVersion", 2, string, one, pointer_omit_empty},
-  {"conditions", 3, message, list, omit_empty, &apiserverinternal_v1alpha1_StorageVersionCondition},
+  {"conditions", 3, message, list, omit_empty, &apiserverinternal_v1alpha1_StorageVersionCondition, keys_1},
 };
 constexpr ApiMessage apiserverinternal_v1alpha1_StorageVersionStatus{"apiserverinternal.v1alpha1.StorageVersionStatus", apiserverinternal_v1alpha1_StorageVersionStatus_fields};
 constexpr ApiField apiserverinternal_v1alpha1_StorageVersion_fields[] = {
@@ -3248,7 +3264,7 @@ constexpr ApiField networking_v1_ServiceCIDRSpec_fields[] = {
 };
 constexpr ApiMessage networking_v1_ServiceCIDRSpec{"networking.v1.ServiceCIDRSpec", networking_v1_ServiceCIDRSpec_fields};
 constexpr ApiField networking_v1_ServiceCIDRStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage networking_v1_ServiceCIDRStatus{"networking.v1.ServiceCIDRStatus", networking_v1_ServiceCIDRStatus_fields};
 constexpr ApiField networking_v1_ServiceCIDR_fields[] = {
@@ -3278,7 +3294,7 @@ constexpr ApiField networking_v1beta1_ServiceCIDRSpec_fields[] = {
 };
 constexpr ApiMessage networking_v1beta1_ServiceCIDRSpec{"networking.v1beta1.ServiceCIDRSpec", networking_v1beta1_ServiceCIDRSpec_fields};
 constexpr ApiField networking_v1beta1_ServiceCIDRStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage networking_v1beta1_ServiceCIDRStatus{"networking.v1beta1.ServiceCIDRStatus", networking_v1beta1_ServiceCIDRStatus_fields};
 constexpr ApiField networking_v1beta1_ServiceCIDR_fields[] = {
@@ -3337,7 +3353,7 @@ constexpr ApiField policy_v1_PodDisruptionBudgetStatus_fields[] = {
   {"currentHealthy", 4, int32, one, always},
   {"desiredHealthy", 5, int32, one, always},
   {"expectedPods", 6, int32, one, always},
-  {"conditions", 7, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 7, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage policy_v1_PodDisruptionBudgetStatus{"policy.v1.PodDisruptionBudgetStatus", policy_v1_PodDisruptionBudgetStatus_fields};
 constexpr ApiField policy_v1_PodDisruptionBudget_fields[] = {
@@ -3581,15 +3597,16 @@ constexpr ApiField resource_v1_AllocatedDeviceStatus_fields[] = {
   {"pool", 2, string, one, always},
   {"device", 3, string, one, always},
   {"shareID", 7, string, one, pointer_omit_empty},
-  {"conditions", 4, message, list, always, &meta_v1_Condition},
+  {"conditions", 4, message, list, always, &meta_v1_Condition, keys_1},
   {"data", 5, raw_json, one, pointer_omit_empty},
   {"networkData", 6, message, one, pointer_omit_empty, &resource_v1_NetworkDeviceData},
 };
 constexpr ApiMessage resource_v1_AllocatedDeviceStatus{"resource.v1.AllocatedDeviceStatus", resource_v1_AllocatedDeviceStatus_fields};
+constexpr ListKey keys_16[] = {{"driver", ""}, {"device", ""}, {"pool", ""}, {"shareID", ""}};
 constexpr ApiField resource_v1_ResourceClaimStatus_fields[] = {
   {"allocation", 1, message, one, pointer_omit_empty, &resource_v1_AllocationResult},
-  {"reservedFor", 2, message, list, omit_empty, &resource_v1_ResourceClaimConsumerReference},
-  {"devices", 4, message, list, omit_empty, &resource_v1_AllocatedDeviceStatus},
+  {"reservedFor", 2, message, list, omit_empty, &resource_v1_ResourceClaimConsumerReference, keys_0},
+  {"devices", 4, message, list, omit_empty, &resource_v1_AllocatedDeviceStatus, keys_16},
 };
 constexpr ApiMessage resource_v1_ResourceClaimStatus{"resource.v1.ResourceClaimStatus", resource_v1_ResourceClaimStatus_fields};
 constexpr ApiField resource_v1_ResourceClaim_fields[] = {
@@ -3719,7 +3736,7 @@ constexpr ApiField resource_v1alpha3_DeviceTaintRuleSpec_fields[] = {
 };
 constexpr ApiMessage resource_v1alpha3_DeviceTaintRuleSpec{"resource.v1alpha3.DeviceTaintRuleSpec", resource_v1alpha3_DeviceTaintRuleSpec_fields};
 constexpr ApiField resource_v1alpha3_DeviceTaintRuleStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage resource_v1alpha3_DeviceTaintRuleStatus{"resource.v1alpha3.DeviceTaintRuleStatus", resource_v1alpha3_DeviceTaintRuleStatus_fields};
 constexpr ApiField resource_v1alpha3_DeviceTaintRule_fields[] = {
@@ -3750,7 +3767,7 @@ constexpr ApiMessage resource_v1alpha3_PoolStatus{"resource.v1alpha3.PoolStatus"
 constexpr ApiField resource_v1alpha3_ResourcePoolStatusRequestStatus_fields[] = {
   {"poolCount", 6, int32, one, pointer_omit_empty},
   {"pools", 2, message, list, omit_empty, &resource_v1alpha3_PoolStatus},
-  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage resource_v1alpha3_ResourcePoolStatusRequestStatus{"resource.v1alpha3.ResourcePoolStatusRequestStatus", resource_v1alpha3_ResourcePoolStatusRequestStatus_fields};
 constexpr ApiField resource_v1alpha3_ResourcePoolStatusRequest_fields[] = {
@@ -3894,15 +3911,15 @@ constexpr ApiField resource_v1beta1_AllocatedDeviceStatus_fields[] = {
   {"pool", 2, string, one, always},
   {"device", 3, string, one, always},
   {"shareID", 7, string, one, pointer_omit_empty},
-  {"conditions", 4, message, list, always, &meta_v1_Condition},
+  {"conditions", 4, message, list, always, &meta_v1_Condition, keys_1},
   {"data", 5, raw_json, one, pointer_omit_empty},
   {"networkData", 6, message, one, pointer_omit_empty, &resource_v1beta1_NetworkDeviceData},
 };
 constexpr ApiMessage resource_v1beta1_AllocatedDeviceStatus{"resource.v1beta1.AllocatedDeviceStatus", resource_v1beta1_AllocatedDeviceStatus_fields};
 constexpr ApiField resource_v1beta1_ResourceClaimStatus_fields[] = {
   {"allocation", 1, message, one, pointer_omit_empty, &resource_v1beta1_AllocationResult},
-  {"reservedFor", 2, message, list, omit_empty, &resource_v1beta1_ResourceClaimConsumerReference},
-  {"devices", 4, message, list, omit_empty, &resource_v1beta1_AllocatedDeviceStatus},
+  {"reservedFor", 2, message, list, omit_empty, &resource_v1beta1_ResourceClaimConsumerReference, keys_0},
+  {"devices", 4, message, list, omit_empty, &resource_v1beta1_AllocatedDeviceStatus, keys_16},
 };
 constexpr ApiMessage resource_v1beta1_ResourceClaimStatus{"resource.v1beta1.ResourceClaimStatus", resource_v1beta1_ResourceClaimStatus_fields};
 constexpr ApiField resource_v1beta1_ResourceClaim_fields[] = {
@@ -4068,7 +4085,7 @@ constexpr ApiField resource_v1beta2_DeviceTaintRuleSpec_fields[] = {
 };
 constexpr ApiMessage resource_v1beta2_DeviceTaintRuleSpec{"resource.v1beta2.DeviceTaintRuleSpec", resource_v1beta2_DeviceTaintRuleSpec_fields};
 constexpr ApiField resource_v1beta2_DeviceTaintRuleStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
 };
 constexpr ApiMessage resource_v1beta2_DeviceTaintRuleStatus{"resource.v1beta2.DeviceTaintRuleStatus", resource_v1beta2_DeviceTaintRuleStatus_fields};
 constexpr ApiField resource_v1beta2_DeviceTaintRule_fields[] = {
@@ -4184,15 +4201,15 @@ constexpr ApiField resource_v1beta2_AllocatedDeviceStatus_fields[] = {
   {"pool", 2, string, one, always},
   {"device", 3, string, one, always},
   {"shareID", 7, string, one, pointer_omit_empty},
-  {"conditions", 4, message, list, always, &meta_v1_Condition},
+  {"conditions", 4, message, list, always, &meta_v1_Condition, keys_1},
   {"data", 5, raw_json, one, pointer_omit_empty},
   {"networkData", 6, message, one, pointer_omit_empty, &resource_v1beta2_NetworkDeviceData},
 };
 constexpr ApiMessage resource_v1beta2_AllocatedDeviceStatus{"resource.v1beta2.AllocatedDeviceStatus", resource_v1beta2_AllocatedDeviceStatus_fields};
 constexpr ApiField resource_v1beta2_ResourceClaimStatus_fields[] = {
   {"allocation", 1, message, one, pointer_omit_empty, &resource_v1beta2_AllocationResult},
-  {"reservedFor", 2, message, list, omit_empty, &resource_v1beta2_ResourceClaimConsumerReference},
-  {"devices", 4, message, list, omit_empty, &resource_v1beta2_AllocatedDeviceStatus},
+  {"reservedFor", 2, message, list, omit_empty, &resource_v1beta2_ResourceClaimConsumerReference, keys_0},
+  {"devices", 4, message, list, omit_empty, &resource_v1beta2_AllocatedDeviceStatus, keys_16},
 };
 constexpr ApiMessage resource_v1beta2_ResourceClaimStatus{"resource.v1beta2.ResourceClaimStatus", resource_v1beta2_ResourceClaimStatus_fields};
 constexpr ApiField resource_v1beta2_ResourceClaim_fields[] = {
@@ -4341,7 +4358,7 @@ constexpr ApiField scheduling_v1alpha2_PodGroupSpec_fields[] = {
   {"podGroupTemplateRef", 1, message, one, pointer, &scheduling_v1alpha2_PodGroupTemplateReference},
   {"schedulingPolicy", 2, message, one, always, &scheduling_v1alpha2_PodGroupSchedulingPolicy},
   {"schedulingConstraints", 3, message, one, pointer_omit_empty, &scheduling_v1alpha2_PodGroupSchedulingConstraints},
-  {"resourceClaims", 4, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaim},
+  {"resourceClaims", 4, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaim, keys_2},
   {"disruptionMode", 5, string, one, pointer_omit_empty},
   {"priorityClassName", 6, string, one, omit_empty},
   {"priority", 7, int32, one, pointer_omit_empty},
@@ -4353,8 +4370,8 @@ constexpr ApiField scheduling_v1alpha2_PodGroupResourceClaimStatus_fields[] = {
 };
 constexpr ApiMessage scheduling_v1alpha2_PodGroupResourceClaimStatus{"scheduling.v1alpha2.PodGroupResourceClaimStatus", scheduling_v1alpha2_PodGroupResourceClaimStatus_fields};
 constexpr ApiField scheduling_v1alpha2_PodGroupStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition},
-  {"resourceClaimStatuses", 2, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaimStatus},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"resourceClaimStatuses", 2, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaimStatus, keys_2},
 };
 constexpr ApiMessage scheduling_v1alpha2_PodGroupStatus{"scheduling.v1alpha2.PodGroupStatus", scheduling_v1alpha2_PodGroupStatus_fields};
 constexpr ApiField scheduling_v1alpha2_PodGroup_fields[] = {
@@ -4373,7 +4390,7 @@ constexpr ApiField scheduling_v1alpha2_PodGroupTemplate_fields[] = {
   {"name", 1, string, one, always},
   {"schedulingPolicy", 2, message, one, always, &scheduling_v1alpha2_PodGroupSchedulingPolicy},
   {"schedulingConstraints", 3, message, one, pointer, &scheduling_v1alpha2_PodGroupSchedulingConstraints},
-  {"resourceClaims", 4, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaim},
+  {"resourceClaims", 4, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaim, keys_2},
   {"disruptionMode", 5, string, one, pointer_omit_empty},
   {"priorityClassName", 6, string, one, omit_empty},
   {"priority", 7, int32, one, pointer_omit_empty},
@@ -4381,7 +4398,7 @@ constexpr ApiField scheduling_v1alpha2_PodGroupTemplate_fields[] = {
 constexpr ApiMessage scheduling_v1alpha2_PodGroupTemplate{"scheduling.v1alpha2.PodGroupTemplate", scheduling_v1alpha2_PodGroupTemplate_fields};
 constexpr ApiField scheduling_v1alpha2_WorkloadSpec_fields[] = {
   {"controllerRef", 1, message, one, pointer_omit_empty, &scheduling_v1alpha2_TypedLocalObjectReference},
-  {"podGroupTemplates", 2, message, list, always, &scheduling_v1alpha2_PodGroupTemplate},
+  {"podGroupTemplates", 2, message, list, always, &scheduling_v1alpha2_PodGroupTemplate, keys_2},
 };
 constexpr ApiMessage scheduling_v1alpha2_WorkloadSpec{"scheduling.v1alpha2.WorkloadSpec", scheduling_v1alpha2_WorkloadSpec_fields};
 constexpr ApiField scheduling_v1alpha2_Workload_fields[] = {
@@ -4425,7 +4442,7 @@ constexpr ApiField storage_v1_CSINodeDriver_fields[] = {
 };
 constexpr ApiMessage storage_v1_CSINodeDriver{"storage.v1.CSINodeDriver", storage_v1_CSINodeDriver_fields};
 constexpr ApiField storage_v1_CSINodeSpec_fields[] = {
-  {"drivers", 1, message, list, always, &storage_v1_CSINodeDriver},
+  {"drivers", 1, message, list, always, &storage_v1_CSINodeDriver, keys_2},
 };
 constexpr ApiMessage storage_v1_CSINodeSpec{"storage.v1.CSINodeSpec", storage_v1_CSINodeSpec_fields};
 constexpr ApiField storage_v1_CSINode_fields[] = {
@@ -4519,7 +4536,7 @@ constexpr ApiField storagemigration_v1beta1_StorageVersionMigrationSpec_fields[]
 };
 constexpr ApiMessage storagemigration_v1beta1_StorageVersionMigrationSpec{"storagemigration.v1beta1.StorageVersionMigrationSpec", storagemigration_v1beta1_StorageVersionMigrationSpec_fields};
 constexpr ApiField storagemigration_v1beta1_StorageVersionMigrationStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
   {"resourceVersion", 2, string, one, omit_empty},
 };
 constexpr ApiMessage storagemigration_v1beta1_StorageVersionMigrationStatus{"storagemigration.v1beta1.StorageVersionMigrationStatus", storagemigration_v1beta1_StorageVersionMigrationStatus_fields};

@@ -42,6 +42,10 @@ class Retries {
   unsigned tries_ = 0;
 };
 
+void spell_status_as_json(HttpResponse& refusal) {
+  if (auto json = protobuf_status_as_json(refusal.body)) refusal.body = std::move(*json);
+}
+
 Task<HttpResponse> read_refusal(HttpStream* stream) {
   HttpResponse response = stream->head();
   while (response.body.size() < limits::refusal_bytes) {
@@ -49,7 +53,7 @@ Task<HttpResponse> read_refusal(HttpStream* stream) {
     if (!chunk || chunk->empty()) break;
     response.body += *chunk;
   }
-  if (auto json = protobuf_status_as_json(response.body)) response.body = std::move(*json);
+  spell_status_as_json(response);
   co_return response;
 }
 
@@ -85,6 +89,7 @@ Task<Result<std::string>> ApiChannel::send(HttpRequest request, bool retry) cons
     auto reply = co_await transport->send(request);
     if (reply) warnings->note(reply->headers);
     if (reply && reply->ok()) co_return std::move(reply->body);
+    if (reply) spell_status_as_json(*reply);
     const auto delay = retry ? retries.after(reply) : std::nullopt;
     if (!delay) co_return reply ? error_from(*reply) : reply.error();
     if (auto slept = co_await sleep_for(*delay, clock); !slept) co_return slept.error();

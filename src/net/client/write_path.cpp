@@ -1,6 +1,8 @@
 #include "net/client/write_path.hpp"
 
+#include "model/entry/protobuf_framing.hpp"
 #include "model/patch/write_diff.hpp"
+#include "model/protobuf/wire.hpp"
 
 namespace keelson::detail {
 namespace {
@@ -8,6 +10,15 @@ namespace {
 /// These are created only to be answered: nothing is stored.
 bool is_review(const Kind& kind) {
   return kind.group == "authorization.k8s.io" || kind.group == "authentication.k8s.io";
+}
+
+/// A reply cannot be asked for again, so it is JSON wherever a field that the table lacks would be
+/// missed.
+bool may_reply_in_protobuf(const WritePath& path, const Target& target) {
+  const std::string& part = target.subresource;
+  return path.wanted == ReplyPart::metadata && path.core->options.protobuf &&
+         !path.core->options.dry_run && (part.empty() || part == "status" || part == "approval") &&
+         message_of(target.resource->kind) != nullptr;
 }
 
 Json json_or_null(const Result<std::string>& text) {
@@ -56,10 +67,13 @@ void WriteScope::guard(HttpRequest& request) const {
 Task<Result<std::string>> WritePath::send(Write write) const {
   if (!write.path)
     co_return write.path.error().during(std::string{write.verb} + ' ' + write.target.text());
+  const bool protobuf = may_reply_in_protobuf(*this, write.target);
   HttpRequest request{
       .method = write.method,
       .target = std::move(*write.path),
-      .headers = {{"Accept", "application/json"}, {"Content-Type", std::string{write.media_type}}},
+      .headers = {{"Accept", protobuf ? std::string{protobuf_media_type} + ",application/json"
+                                      : "application/json"},
+                  {"Content-Type", std::string{write.media_type}}},
       .body = std::move(write.body),
       .timeout = write.options.timeout.value_or(core->options.timeout)};
   if (write.kind == WriteKind::change) {
@@ -76,6 +90,11 @@ Task<Result<std::string>> WritePath::send(Write write) const {
     if (scope) scope->guard(request);
     reply =
         co_await catch_cancellation(core->channel.send(std::move(request), write.options.retry));
+    // The write has landed, so a reply that cannot be read only leaves its version unknown.
+    if (protobuf && reply && reply->starts_with(protobuf_magic)) {
+      reply = protobuf_metadata_as_json(*reply);
+      if (!reply) reply = std::string{"{}"};
+    }
     if (scope) scope->wrote(write.target, write.kind, reply);
   }
   if (!reply) co_return core->explain(reply.error(), write.verb, write.target);

@@ -18,6 +18,7 @@ struct Write {
 struct WritePath {
   std::shared_ptr<ClientCore> core;
   std::shared_ptr<WriteScope> scope;  ///< Null outside a manager.
+  ReplyPart wanted = ReplyPart::whole;
 
   [[nodiscard]] Task<Result<std::string>> send(Write write) const;
   [[nodiscard]] const std::string& field_manager(const WriteOptions& options) const;

@@ -311,10 +311,10 @@ Client::Text Client::create_text(Object object, WriteOptions options) const {
   return catch_cancellation(create_object({core_, scope_}, std::move(object), std::move(options)));
 }
 
-Client::Text Client::send_text(Method method, Kind kind, Key key, Json body,
-                               WriteOptions options) const {
-  return catch_cancellation(send_body({core_, scope_}, method, std::move(kind), std::move(key),
-                                      std::move(body), std::move(options)));
+Client::Text Client::send_text(Method method, Kind kind, Key key, Json body, WriteOptions options,
+                               detail::ReplyPart reply) const {
+  return catch_cancellation(send_body({core_, scope_, reply}, method, std::move(kind),
+                                      std::move(key), std::move(body), std::move(options)));
 }
 
 Client::Text Client::update_text(Edit edit, WriteOptions options) const {
@@ -326,8 +326,9 @@ Client::Text Client::apply_text(Object wanted, detail::View view, WriteOptions o
       apply_object({core_, scope_}, std::move(wanted), view, std::move(options)));
 }
 
-Client::Text Client::patch_text(Kind kind, Key key, Patch change, WriteOptions options) const {
-  return catch_cancellation(patch_object({core_, scope_}, std::move(kind), std::move(key),
+Client::Text Client::patch_text(Kind kind, Key key, Patch change, WriteOptions options,
+                                detail::ReplyPart reply) const {
+  return catch_cancellation(patch_object({core_, scope_, reply}, std::move(kind), std::move(key),
                                          std::move(change), std::move(options)));
 }
 

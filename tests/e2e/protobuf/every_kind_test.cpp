@@ -1,9 +1,10 @@
 #include <keelson/cache.hpp>
+#include <keelson/kinds/core.hpp>
+#include <keelson/manager.hpp>
 #include <keelson/testkit/runner.hpp>
 #include <keelson/text.hpp>
+#include "e2e/protobuf/full_cluster.hpp"
 #include "model/schema/api_schema.hpp"
-#include "support/check.hpp"
-#include "support/cluster.hpp"
 
 #include <fmt/format.h>
 
@@ -11,33 +12,6 @@
 
 namespace keelson::test {
 namespace {
-
-/// With every API that it has, and an object of each kind that it can store.
-const testkit::ControlPlane& full_cluster() {
-  static const testkit::ControlPlane server{
-      {.flags = {"--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true"}}};
-  [[maybe_unused]] static const bool filled = [] {
-    server.apply(must(read_text_file(source_root() / "tests/e2e/protobuf/every_kind.yaml")));
-    const std::string request =
-        testkit::run_command({.args = {"openssl", "req", "-new", "-newkey", "ed25519", "-noenc",
-                                       "-keyout", "/dev/null", "-subj", "/CN=one"}})
-            .out;
-    server.apply(fmt::format(R"(
-apiVersion: certificates.k8s.io/v1
-kind: CertificateSigningRequest
-metadata: {{name: one}}
-spec: {{signerName: example.com/s, usages: [client auth], request: {}}}
----
-apiVersion: certificates.k8s.io/v1beta1
-kind: ClusterTrustBundle
-metadata: {{name: one}}
-spec: {{trustBundle: {}}})",
-                             encode_base64(request),
-                             to_text(Json(server.authority().certificate()))));
-    return true;
-  }();
-  return server;
-}
 
 /// The server's own Leases and the like change meanwhile.
 void keep_unchanged(std::vector<Object>& objects, const std::vector<Object>& others) {
@@ -99,23 +73,72 @@ TEST_CASE("every kind reads the same from protobuf as from the server's JSON", "
   CHECK_FALSE(contains(metrics.render(), "keelson_protobuf_fallback"));
 }
 
+/// Notes the type of each answer to a list, a watch or a patch.
+struct Noting final : Transport {
+  std::shared_ptr<Transport> inner;
+  std::vector<std::string> types;
+  void note(const HttpResponse& head) {
+    types.emplace_back(find_header(head.headers, "Content-Type").value_or(""));
+  }
+  Task<Result<HttpResponse>> send(HttpRequest request) override {
+    const bool patches = request.method == Method::patch;
+    auto reply = co_await inner->send(std::move(request));
+    if (reply && patches) note(*reply);
+    co_return reply;
+  }
+  Task<Result<std::unique_ptr<HttpStream>>> open(HttpRequest request) override {
+    auto stream = co_await inner->open(std::move(request));
+    if (stream) note((*stream)->head());
+    co_return stream;
+  }
+  std::shared_ptr<Transport> fork(std::size_t most) override { return inner->fork(most); }
+  void set_max_connections(std::size_t /*most*/) override {}
+};
+
+TEST_CASE("a write whose reply is ignored gets it in protobuf", "[protobuf]") {
+  const testkit::Runner runner;
+  const auto transport = std::make_shared<Noting>();
+  transport->inner = must(Transport::create(runner.executor(), full_cluster().config()));
+  const Client client{transport};
+  const Key key = must(runner.run(client.create(ConfigMap{.metadata = {.name = "replied"}}))).key();
+  const Patch change = Patch::labels({{"a", "b"}});
+  must(runner.run(client.patch<ConfigMap, Ignored>(key, change)));
+  const Error stale =
+      error_of(runner.run(client.patch<ConfigMap, Ignored>(key, change.if_version("1"))));
+  const Error invalid =
+      error_of(runner.run(client.patch<ConfigMap, Ignored>(key, Patch::labels({{"a", "?"}}))));
+  CHECK(stale.code == Errc::conflict);
+  CHECK(invalid.causes.at(0).field == "metadata.labels");
+  CHECK(must(runner.run(client.patch<ConfigMap>(key, change))).metadata.label("a") == "b");
+  const std::string type = "application/vnd.kubernetes.protobuf";
+  CHECK(transport->types == std::vector<std::string>{type, type, type, "application/json"});
+}
+
+TEST_CASE("a reconcile reads its own write, though the reply was protobuf", "[protobuf]") {
+  const testkit::Runner runner;
+  full_cluster().apply(
+      "{apiVersion: v1, kind: ConfigMap, metadata: {name: own, labels: {own: x}}}");
+  std::atomic<int> fresh = 0;
+  std::atomic<bool> done = false;
+  Manager manager{full_cluster().config()};
+  manager.control<ConfigMap>("own", {.labels = "own"})
+      .reconcile([&](Ref<ConfigMap> map, Context ctx) -> Task<Result<Next>> {
+        for (int round = 0; round < 20 && !done; ++round) {
+          const std::string value = std::to_string(round);
+          const Patch change = Patch::labels({{"own", value}});
+          const auto written = co_await ctx.client().patch<ConfigMap, Ignored>(map->key(), change);
+          const auto seen = co_await ctx.find<ConfigMap>(map->key());
+          if (written && seen && *seen && (*seen)->metadata.label("own") == value) ++fresh;
+        }
+        done = true;
+        co_return Next::idle();
+      });
+  const auto running = runner.start(manager.run());
+  REQUIRE(testkit::eventually([&] { return done.load(); }));
+  CHECK(fresh == 20);
+}
+
 TEST_CASE("the real server answers in protobuf, refusals too", "[protobuf]") {
-  /// Notes the type of each answer to a list or watch.
-  struct Noting final : Transport {
-    std::shared_ptr<Transport> inner;
-    std::vector<std::string> types;
-    Task<Result<HttpResponse>> send(HttpRequest request) override {
-      return inner->send(std::move(request));
-    }
-    Task<Result<std::unique_ptr<HttpStream>>> open(HttpRequest request) override {
-      auto stream = co_await inner->open(std::move(request));
-      if (stream)
-        types.emplace_back(find_header((*stream)->head().headers, "Content-Type").value_or(""));
-      co_return stream;
-    }
-    std::shared_ptr<Transport> fork(std::size_t most) override { return inner->fork(most); }
-    void set_max_connections(std::size_t /*most*/) override {}
-  };
   const testkit::Runner runner;
   const auto transport = std::make_shared<Noting>();
   transport->inner = must(Transport::create(runner.executor(), full_cluster().config()));

@@ -36,7 +36,7 @@ std::string upstream_row(const TsvRow& row) {
   if (contains(row[5], "omitzero")) presence = "omitzero";
   if (contains(row[5], "inline")) presence = "inline";
   const std::string type = row[3] == "FieldsV1" ? "RawExtension" : row[3];
-  return fmt::format("{} {} {} {} {}", row[1], row[2], type, row[4], presence);
+  return fmt::format("{} {} {} {} {} {}", row[1], row[2], type, row[4], presence, row[7]);
 }
 
 std::string own_row(const ApiField& row) {
@@ -46,9 +46,12 @@ std::string own_row(const ApiField& row) {
   constexpr std::array shapes{"one", "list", "map"};
   constexpr std::array presences{"",         "omitempty",         "omitzero",
                                  "pointer ", "pointer omitempty", "inline"};
-  return fmt::format("{} {} {} {} {}", row.number, row.name,
+  std::string keys;
+  for (const detail::ListKey& key : row.list_keys) keys.append(keys.empty() ? "" : ",") += key.name;
+  return fmt::format("{} {} {} {} {} {}", row.number, row.name,
                      row.message != nullptr ? row.message->name : types.at(std::size_t(row.type)),
-                     shapes.at(std::size_t(row.shape)), presences.at(std::size_t(row.presence)));
+                     shapes.at(std::size_t(row.shape)), presences.at(std::size_t(row.presence)),
+                     keys);
 }
 
 void gather(const ApiMessage& message, std::set<const ApiMessage*>& all) {
