@@ -111,8 +111,8 @@ TEST_CASE("the floor reads the very bytes that the controller does", "[pods]") {
   }
   std::size_t events = 0;
   std::string_view rest = watched.bytes;
-  for (; const std::size_t size = first_event_size(rest, encoding); ++events)
-    rest.remove_prefix(size);
+  for (; first_event_size(rest, encoding) > 0; ++events)
+    rest.remove_prefix(first_event_size(rest, encoding));
   CHECK(events == 20);
   CHECK(rest.empty());
   CHECK(rehearsed.bytes == watched.bytes);

@@ -41,6 +41,6 @@ class JsonScanner {
 
 /// A list's item as JSON, with the `kind` and `apiVersion` that items of a built-in list come
 /// without.
-[[nodiscard]] std::string with_type(Frame item, const Kind& kind, bool metadata_only);
+[[nodiscard]] std::string with_type(Frame frame, const Kind& kind, bool metadata_only);
 
 }  // namespace keelson::detail

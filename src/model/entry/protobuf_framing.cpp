@@ -18,7 +18,7 @@ Result<void> check_type(std::string_view type, const Kind& kind, std::string_vie
       Kind{bytes_field(type, 1), kind.name} == kind) {
     return {};
   }
-  return garbled(fmt::format("expected {}{}, found \"{}\" of \"{}\"", kind.name, suffix,
+  return garbled(fmt::format(R"(expected {}{}, found "{}" of "{}")", kind.name, suffix,
                              printable(truncate_utf8(name, 64)),
                              printable(truncate_utf8(bytes_field(type, 1), 64))));
 }

@@ -5,15 +5,27 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include <cstring>
 #include <memory>
 
 namespace keelson::detail {
 namespace {
 
 bool is_ascii(std::string_view text) {
-  unsigned bits = 0;
-  for (const char byte : text) bits |= static_cast<unsigned char>(byte);
-  return bits < 0x80;
+  const auto word_at = [&](std::size_t place) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + place, sizeof word);
+    return word;
+  };
+  std::uint64_t bits = 0;
+  if (text.size() < sizeof bits) {
+    for (const char byte : text) bits |= static_cast<unsigned char>(byte);
+  } else {
+    const std::size_t last = text.size() - sizeof bits;
+    for (std::size_t place = 0; place < last; place += sizeof bits) bits |= word_at(place);
+    bits |= word_at(last);
+  }
+  return (bits & 0x8080'8080'8080'8080) == 0;
 }
 
 using ReadersByNumber = std::array<const MemberReader*, ApiMessage::most_fields>;
@@ -68,6 +80,10 @@ class ProtobufCursor final : public Cursor {
   }
 
   bool tree(void* out, TreeDecoder decode) override {
+    if (is(FieldType::quantity)) {
+      const std::string_view amount = bytes_field(at_.first.bytes, 1);
+      if (is_ascii(amount)) return decode(Json(amount), out).has_value();
+    }
     return JsonCursor{as_json()}.tree(out, decode);
   }
 

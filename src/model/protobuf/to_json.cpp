@@ -18,7 +18,8 @@ namespace {
 constexpr auto is_verbatim = [] {
   std::array<bool, 256> table{};
   for (std::size_t byte = 0x20; byte < 0x80; ++byte) table[byte] = true;
-  for (const char byte : {'"', '\\', '<', '>', '&'}) table[static_cast<std::size_t>(byte)] = false;
+  for (const char byte : {'"', '\\', '<', '>', '&'})
+    table[static_cast<unsigned char>(byte)] = false;
   return table;
 }();
 

@@ -69,7 +69,7 @@ TEST_CASE("every kind reads the same from protobuf as from the server's JSON", "
   }
   CHECK(filled.size() >= 60);
   empty.erase("PodCertificateRequest");  // Only a node may file one.
-  CHECK(empty == std::set<std::string>{});
+  CHECK(empty.empty());
   CHECK_FALSE(contains(metrics.render(), "keelson_protobuf_fallback"));
 }
 

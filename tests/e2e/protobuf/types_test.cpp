@@ -139,8 +139,7 @@ TEST_CASE("a struct keeps every field of upstream's filled-in objects", "[types]
     const auto kind = typed.find(whole.kind());
     if (kind == typed.end()) continue;
     INFO(path);
-    CHECK(lost_from(whole.json, must(kind->second.round_trip(whole.json))) ==
-          std::set<std::string>{});
+    CHECK(lost_from(whole.json, must(kind->second.round_trip(whole.json))).empty());
     ++tried;
   }
   CHECK(tried + 1 == typed.size());  // There is none of an APIService.
@@ -164,7 +163,7 @@ TEST_CASE("a struct holds all of a stored object, from JSON and from the cache",
     for (const Ref<Entry>& entry : entries) {
       const Json whole = json(must(entry->json()));
       const Json again = must(codec.round_trip(whole));
-      CHECK(lost_from(whole, again) == std::set<std::string>{});
+      CHECK(lost_from(whole, again).empty());
       CHECK(must(codec.from_entry(*entry)) == again);
     }
   }

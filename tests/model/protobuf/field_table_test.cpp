@@ -48,10 +48,11 @@ std::string own_row(const ApiField& row) {
                                  "pointer ", "pointer omitempty", "inline"};
   std::string keys;
   for (const detail::ListKey& key : row.list_keys) keys.append(keys.empty() ? "" : ",") += key.name;
-  return fmt::format("{} {} {} {} {} {}", row.number, row.name,
-                     row.message != nullptr ? row.message->name : types.at(std::size_t(row.type)),
-                     shapes.at(std::size_t(row.shape)), presences.at(std::size_t(row.presence)),
-                     keys);
+  return fmt::format(
+      "{} {} {} {} {} {}", row.number, row.name,
+      row.message != nullptr ? row.message->name : types.at(static_cast<std::size_t>(row.type)),
+      shapes.at(static_cast<std::size_t>(row.shape)),
+      presences.at(static_cast<std::size_t>(row.presence)), keys);
 }
 
 void gather(const ApiMessage& message, std::set<const ApiMessage*>& all) {

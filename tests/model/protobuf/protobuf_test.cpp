@@ -36,7 +36,7 @@ std::string enveloped(std::string_view kind, std::string_view object) {
 
 std::string framed(std::string_view type, std::string_view object) {
   const std::string event = pb(1, type) + pb(2, pb(1, object));
-  return "\0\0"s + char(event.size() >> 8U) + char(event.size()) + event;
+  return "\0\0"s + static_cast<char>(event.size() >> 8U) + static_cast<char>(event.size()) + event;
 }
 
 std::string bytes_of(const std::filesystem::path& path) {
@@ -139,7 +139,7 @@ TEST_CASE("an entry is the same from either encoding", "[protobuf]") {
     CHECK((routing(*entry) == routing(*wanted)));
     CHECK(must(entry->json()) == must(wanted->json()));
     std::erase_if(pointers, [&](const auto& at) { return entry->field(at) == wanted->field(at); });
-    CHECK(pointers == std::vector<std::string>{});
+    CHECK(pointers.empty());
     check_same_struct<Pod>(*entry, *wanted);
     check_same_struct<Deployment>(*entry, *wanted);
     check_same_struct<Secret>(*entry, *wanted);
