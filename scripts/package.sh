@@ -46,7 +46,7 @@ check_headers() {
   fi
   everything=$(included_by keelson/keelson.hpp)
   for header in "${headers[@]}"; do
-    [[ $header == */testkit/* || $header == */detail/* || $everything == *"include/$header"* ]] ||
+    [[ $header =~ /(api|detail|testkit)/ || $everything == *"include/$header"* ]] ||
       die "keelson.hpp does not bring in $header"
   done
 }

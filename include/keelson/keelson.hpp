@@ -1,5 +1,6 @@
 #pragma once
-// The whole library. The test kit is apart, under <keelson/testkit/>.
+// The whole library. The less common kinds are apart, under <keelson/api/>, and so is the test kit,
+// under <keelson/testkit/>.
 #include <keelson/actor.hpp>
 #include <keelson/cache.hpp>
 #include <keelson/client.hpp>
