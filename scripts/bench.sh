@@ -7,7 +7,7 @@ root=$PWD
 case ${1:-all} in
 wait) exec bash bench/wait.sh ;;
 suite) shift ;;
-all | compare | targets | --runs* | --shrink* | --out*) ;;
+all | compare | targets | --runs* | --shrink* | --out* | --pods-from*) ;;
 *) cd "${KEELSON_CALLED_FROM:-.}" && exec "$root/build/keelson-bench" "$@" ;;
 esac
 
