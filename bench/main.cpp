@@ -43,7 +43,7 @@ constexpr const char* suite_footer = R"(Parts:
     csr        approving and signing, and idle memory
   targets    these, which run scenarios
     events  patch  relist  scale  distinct  actors
-  all        the default, which takes about a quarter of an hour
+  all        the default, which takes about ten minutes
   none       only print and draw what --out holds
 
 Examples:
