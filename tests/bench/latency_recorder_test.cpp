@@ -4,6 +4,7 @@
 
 #include "bench/scenarios/pod_loop.hpp"
 #include "support/check.hpp"
+#include "support/thrown.hpp"
 
 namespace keelson::test {
 using namespace std::chrono_literals;
@@ -89,7 +90,8 @@ TEST_CASE("a percentile is never under the true one, nor 1 % over", "[latency]")
 
 TEST_CASE("a run that misses final states fails", "[latency]") {
   bench::PodLoop loop{3, bench::Work::read_metadata};
-  CHECK_THROWS_WITH(loop.finish("waiting", 1ms), "the final state of 3 Pods was missed");
+  CHECK(test::thrown_by([&] { std::ignore = loop.finish("waiting", 1ms); }) ==
+        "the final state of 3 Pods was missed");
 }
 
 }  // namespace keelson::test

@@ -6,6 +6,7 @@
 
 #include "bench/server/pod_set.hpp"
 #include "support/check.hpp"
+#include "support/thrown.hpp"
 
 namespace keelson::test {
 namespace {
@@ -92,8 +93,8 @@ TEST_CASE("Pods are made from manifests, or in the proportions of a list of Pods
 ---
 {kind: CronJob, spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: c, image: b}]}}}}}}
 )") == Counts{{"${a}", 60}, {"b", 50}});
-  CHECK_THROWS_WITH(images("kind: Service"), (folder / "given.yaml").string() +
-                                                 ": it holds no Pod, and nothing that makes Pods");
+  CHECK(test::thrown_by([&] { std::ignore = images("kind: Service"); }) ==
+        (folder / "given.yaml").string() + ": it holds no Pod, and nothing that makes Pods");
 }
 
 TEST_CASE("the floor reads the very bytes that the controller does", "[pods]") {
