@@ -82,7 +82,8 @@ struct Gate::State {
     TimePoint deadline;
     if (clock) {
       alarm = clock->make_alarm(co_await asio::this_coro::executor);
-      deadline = clock->now() + std::min(timeout, TimePoint::max() - clock->now());
+      const TimePoint now = clock->now();
+      deadline = now + std::min(timeout, TimePoint::max() - now);
     }
     const Outcome outcome =
         co_await asio::async_initiate<const asio::use_awaitable_t<>, void(Outcome)>(
