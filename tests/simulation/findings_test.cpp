@@ -134,6 +134,27 @@ TEST_CASE_METHOD(Script, "a key is woken if its watch skips a version that it re
   CHECK(world.find(kind, key)->metadata()->label("done"));
 }
 
+TEST_CASE_METHOD(Script, "a deletion is made again if a restore undoes it unheard", "[findings]") {
+  const Key key{"team", "a"};
+  world.create(kind_of<ConfigMap>(), key);
+  const std::uint64_t backup = world.server.resource_version();
+  world.server.hold_watches();
+  start([](const Host& host) {
+    host.manager.control<ConfigMap>("remover").reconcile(
+        [](Ref<ConfigMap> map, Context ctx) -> Task<Result<Next>> {
+          const auto removed = co_await ctx.client().remove(ref_of(*map));
+          if (!removed) co_return removed.error();
+          co_return Next::idle();
+        });
+  });
+  REQUIRE_FALSE(world.find(kind_of<ConfigMap>(), key));
+  world.server.roll_back(backup);
+  world.server.release_watches();
+  REQUIRE(world.find(kind_of<ConfigMap>(), key));
+  world.run_for(1min);
+  CHECK_FALSE(world.find(kind_of<ConfigMap>(), key));
+}
+
 TEST_CASE_METHOD(OverrideScript, "a child that came and went between two lists is made again",
                  "[findings]") {
   world.change(

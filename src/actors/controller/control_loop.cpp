@@ -175,12 +175,14 @@ void ControlLoop::route(const Routed& routed, ShardSet among) {
                         {"error", error_from_exception(std::current_exception()).text()}});
     if (primary) keys.push_back(change.latest().key());
   }
-  std::ranges::move(loop_->view.unheard_writes.hear(*source.informer, change),
-                    std::back_inserter(keys));
-  if (sharded_) {
-    among &= share_.working();
-    std::erase_if(keys, [&](const Key& key) { return !share_.is_in(key, among); });
-  }
+  const auto keep_to = [&](std::vector<Key>& some, ShardSet shards) {
+    if (sharded_) std::erase_if(some, [&](const Key& key) { return !share_.is_in(key, shards); });
+  };
+  keep_to(keys, among & share_.working());
+  // A skipped write is told once, though this change be only the backlog of another shard.
+  std::vector<Key> skipped = loop_->view.unheard_writes.hear(*source.informer, change);
+  keep_to(skipped, share_.working());
+  std::ranges::move(skipped, std::back_inserter(keys));
   if (keys.empty()) return;
 
   // The four things that can happen to a loop's own object are each worded once.

@@ -90,6 +90,14 @@ UnheardWrites::Fate UnheardWrites::fate_of(const Unheard& write, TimePoint now) 
   const Partition& partition = *informer->partition_of(object.ns);
   const std::uint64_t reached = partition.version;
   const bool checked = partition.checks != write.checks;
+  const bool overdue = now - write.when > longest_doubt && !informer->failure();
+  if (write.version.empty()) {
+    const Ref<Entry> left = partition.table.find(object.ns, object.name);
+    const bool replaced = left && !write.deleted_uid.empty() && left->uid() != write.deleted_uid;
+    if (!left || replaced || left->deleting()) return Fate::settled;
+    if (checked) return Fate::skipped;
+    return overdue ? Fate::settled : Fate::awaited;
+  }
   // A version that has been read is never merged away, so the predicates will see this one.
   const Ref<Entry> entry = partition.table.find(object.ns, object.name, reader_);
   if (entry && entry->resource_version() == write.version) return Fate::settled;
@@ -99,21 +107,28 @@ UnheardWrites::Fate UnheardWrites::fate_of(const Unheard& write, TimePoint now) 
                       (entry && version_precedes(write.version, entry->resource_version()));
   // An object that a selector leaves out is never in the table.
   if (checked || (passed && (entry || !informer->filtered()))) return Fate::skipped;
-  return now - write.when > longest_doubt && !informer->failure() ? Fate::settled : Fate::awaited;
+  return overdue ? Fate::settled : Fate::awaited;
 }
 
 void UnheardWrites::record(const Key& writer, std::shared_ptr<const Informer> informer,
                            const PendingWrites::Pending& pending) {
   const Key& object = pending.object;
   const std::uint64_t checks = informer->partition_of(object.ns)->checks;
-  Unheard write{writer, {std::move(informer), object}, pending.write.version, checks, pending.when};
+  Unheard write{.writer = writer,
+                .place = {std::move(informer), object},
+                .checks = checks,
+                .when = pending.when};
+  if (pending.write.fate == OwnWrite::Fate::stored) {
+    write.version = pending.write.version;
+  } else {
+    write.deleted_uid = pending.write.uid;
+  }
   const std::size_t hash = hash_key(object.ns, object.name);
   const std::scoped_lock lock{mutex_};
   for (auto [next, end] = writes_.equal_range(hash); next != end;) {
     const bool replaced = next->second.writer == writer && next->second.place == write.place;
     next = replaced ? writes_.erase(next) : std::next(next);
   }
-  if (pending.write.fate != OwnWrite::Fate::stored) return;
   // The cache can be quicker than the reply.
   const Fate fate = fate_of(write, pending.when);
   if (fate == Fate::skipped) skipped_.insert(writer);
@@ -128,8 +143,9 @@ std::vector<Key> UnheardWrites::hear(const Informer& informer, const Change& cha
   for (auto [next, end] = writes_.equal_range(hash_key(latest.ns(), latest.name())); next != end;) {
     Unheard& write = next->second;
     const auto& [holder, object] = write.place;
-    const bool concerned =
-        holder.get() == &informer && object.name == latest.name() && object.ns == latest.ns();
+    // One with no version is left to the sweep.
+    const bool concerned = !write.version.empty() && holder.get() == &informer &&
+                           object.name == latest.name() && object.ns == latest.ns();
     const bool heard = latest.resource_version() == write.version ||
                        (change.before && change.before->resource_version() == write.version);
     if (!concerned || (!heard && !version_precedes(write.version, latest.resource_version()))) {

@@ -62,7 +62,8 @@ class UnheardWrites {
   struct Unheard {
     Key writer;
     Place place;
-    std::string version;
+    std::string version;       ///< Empty for a deletion, or if the reply did not say.
+    std::string deleted_uid;   ///< Empty if it is not known.
     std::uint64_t checks = 0;  ///< Its partition's, when it was written.
     TimePoint when;
   };
