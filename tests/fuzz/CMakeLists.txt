@@ -29,6 +29,7 @@ keelson_fuzz_sources(basics model base/result base/text base/time base/url base/
                      object/key object/object)
 keelson_fuzz_sources(json model json/* entry/*)
 keelson_fuzz_sources(protobuf model protobuf/* schema/*)
+keelson_fuzz_sources(kinds model kinds/* object/condition object/int_or_string)
 keelson_fuzz_sources(yaml model yaml/* status/rules_file)
 keelson_fuzz_sources(values model object/quantity object/selector patch/patch patch/carry)
 keelson_fuzz_sources(http net http/address http/message http/parser http/tls* http/url_spelling
