@@ -14,7 +14,8 @@ add_library(keelson_fuzzed STATIC target.cpp)
 keelson_reuse_pch(keelson_fuzzed keelson_fuzz_pch)
 target_link_libraries(keelson_fuzzed PUBLIC Boost::json fmt::fmt Threads::Threads
                       PRIVATE Boost::url OpenSSL::SSL PkgConfig::keelson_lz4 PkgConfig::keelson_yaml
-                              PkgConfig::keelson_prometheus spdlog::spdlog tomlplusplus::tomlplusplus)
+                              PkgConfig::keelson_prometheus spdlog::spdlog tomlplusplus::tomlplusplus
+                              ZLIB::ZLIB)
 set_target_properties(keelson_fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 # Adds sources under src/<layer>/ as one unit, which compiles in half the time.
@@ -32,8 +33,8 @@ keelson_fuzz_sources(protobuf model protobuf/* schema/*)
 keelson_fuzz_sources(kinds model kinds/* object/condition object/int_or_string)
 keelson_fuzz_sources(yaml model yaml/* status/rules_file)
 keelson_fuzz_sources(values model object/quantity object/selector patch/patch patch/carry)
-keelson_fuzz_sources(http net http/address http/message http/parser http/tls* http/url_spelling
-                     server/server_message server/server_request_reader)
+keelson_fuzz_sources(http net http/* server/server_message server/server_request_reader)
+keelson_fuzz_sources(async net async/*)
 keelson_fuzz_sources(credentials net credentials/* client/status telemetry/*)
 keelson_fuzz_sources(ports actors webhook/review admin/*)
 keelson_fuzz_sources(pki pki der key openssl pem request tpm*)
