@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(libraries keelson_model keelson_net keelson_actors keelson_testkit)
+set(libraries keelson_model keelson_net keelson_actors keelson_operator keelson_testkit)
 foreach(library IN LISTS libraries)
   string(REPLACE "keelson_" "" name ${library})
   set_target_properties(${library} PROPERTIES EXPORT_NAME ${name})

@@ -1,26 +1,21 @@
 # A project of your own needs only find_package(keelson) and the target keelson::keelson.
 
 add_executable(example_readiness readiness/main.cpp)
-target_link_libraries(example_readiness PRIVATE keelson::keelson)
-
-add_library(example_sites STATIC operator/controller.cpp operator/webhooks.cpp)
-target_link_libraries(example_sites PUBLIC keelson::keelson)
-add_executable(example_operator operator/main.cpp)
-target_link_libraries(example_operator PRIVATE example_sites)
-
 add_executable(example_service service/main.cpp)
-target_link_libraries(example_service PRIVATE keelson::keelson)
+add_executable(example_kv_operator kv-operator/controller.cpp kv-operator/definition.cpp
+                                   kv-operator/main.cpp kv-operator/plan.cpp kv-operator/webhooks.cpp)
 
-# keelson_test_main is Catch2 and its main function.
-add_executable(example_site_test operator/site_test.cpp)
-target_link_libraries(example_site_test PRIVATE example_sites keelson::testkit keelson_test_main
-                                                keelson_test_support)
-file(REAL_PATH operator/crd.yaml site_crd)
-target_compile_definitions(example_site_test PRIVATE SITE_CRD="${site_crd}")
-add_test(NAME example_site COMMAND example_site_test)
+# starter/ is a project of its own, which `keelson new` copies and `./dev package` builds as one.
+add_executable(example_starter_test starter/operator.cpp starter/test.cpp)
+target_link_libraries(example_starter_test PRIVATE keelson::testkit)
+foreach(server simulated real)
+  add_test(NAME example_starter_${server} COMMAND example_starter_test ${server}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/starter)
+endforeach()
 
-# The rest is for keelson's own build, where compile time matters more than speed.
-foreach(name readiness sites operator service site_test)
+# In keelson's own build, compile time matters more than speed.
+foreach(name readiness service kv_operator starter_test)
+  target_link_libraries(example_${name} PRIVATE keelson::keelson)
   target_compile_options(example_${name} PRIVATE ${keelson_warnings} -O0)
 endforeach()
-add_dependencies(test_e2e_examples example_readiness example_operator example_service)
+add_dependencies(test_e2e_examples example_readiness example_service example_kv_operator)

@@ -8,12 +8,14 @@ check_layers() {
   local -A may_include=(
     [include]='' [examples]='' [bench]=''
     [src/model]=model [src/net]='model|net' [src/actors]='model|net|actors'
-    [src/testkit]='testkit|model/(schema|protobuf)' [src/pki]=pki [src/cloud]='pki|cloud' [src/loops]='pki|cloud|loops'
+    [src/operator]='model|net|actors|operator'
+    [src/testkit]='testkit|operator|model/(schema|protobuf)|net/server'
+    [src/pki]=pki [src/cloud]='pki|cloud' [src/loops]='pki|cloud|loops'
   )
   local folder status=0 include='#include ["<](\.\./)*(src/)?'
   for folder in "${!may_include[@]}"; do
     [[ -d $folder ]] || continue
-    if grep -rnE "$include(model|net|actors|testkit|pki|cloud|loops|app)/" "$folder" |
+    if grep -rnE "$include(model|net|actors|operator|testkit|pki|cloud|loops|app)/" "$folder" |
       grep -vE -e "$include(${may_include[$folder]:-none})/" \
         -e "^src/(pki|cloud|loops)/[^:]*:[0-9]+:${include}model/base/ip_address\.hpp"; then
       echo "$folder may not include that private header" >&2
@@ -49,7 +51,7 @@ check_links() {
 
 # The macros and third-party include paths of the real build.
 compile_flags() {
-  printf '%s\n' -std=c++20 -w -Iinclude -Isrc -Itests -I.
+  printf '%s\n' -std=c++20 -w -Iinclude -Isrc -Itests -I. -Itests/docs -isystembuild/tests -isystembuild/tests/docs
   jq -r '.[].command | scan(" (-D[A-Za-z0-9_]+(?:=[0-9]+)?|-isystem [^ ]+)(?= )") | .[0] | sub(" "; "")' \
     build/compile_commands.json | sort -u
   # Those that stand for a path or a version: the text makes no difference here.
@@ -93,6 +95,7 @@ tidy_unit() {
 check_tidy() {
   need_toolchain
   [[ -f build/compile_commands.json ]] || configure build
+  if [[ $* == *tests/types/* ]]; then build keelson_generated_types; fi
   units=$(mktemp -d) results=$KEELSON_CACHE/tidy
   trap 'rm -rf "$units"' EXIT
   mkdir -p "$results"

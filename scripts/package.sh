@@ -45,6 +45,8 @@ check_headers() {
     die "a public header includes those"
   fi
   everything=$(included_by keelson/keelson.hpp)
+  # Only an operator pays for compiling these three, and it includes just the last.
+  everything+=$(included_by keelson/operator.hpp | grep -E '/keelson/(crd|merge|operator)\.hpp')
   for header in "${headers[@]}"; do
     [[ $header =~ /(api|detail|testkit)/ || $everything == *"include/$header"* ]] ||
       die "keelson.hpp does not bring in $header"
@@ -65,6 +67,25 @@ spec:
 YAML
   await "the $1 controller's ConfigMap" kubectl get configmap "$1-readiness"
   cluster_stop "$cluster" "$1" TERM
+}
+
+# What `keelson new` writes, untouched, with no compiler cache.
+check_new_project() {
+  local program=$work/cache-operator/build/cache-operator TIMEFORMAT='it took %U s of user and %S s of system time'
+  note "building and running a new project"
+  quietly "$work/unpacked/bin/keelson" new cache-operator --group example.com --kind Cache
+  CXX=$compiler quietly cmake -S cache-operator -B cache-operator/build -G Ninja "-DCMAKE_PREFIX_PATH=$work/unpacked"
+  time quietly compile cache-operator/build
+  quietly ctest --test-dir cache-operator/build --output-on-failure
+
+  "$program" manifests --image none | quietly kubectl apply -f -
+  await "the definition" kubectl apply -f cache-operator/sample.yaml
+  cp "$KUBECONFIG" account
+  quietly kubectl --kubeconfig account config set-credentials own --token "$(kubectl create token cache-operator)"
+  quietly kubectl --kubeconfig account config set-context --current --user own
+  cluster_spawn "$cluster" new "$program" --kubeconfig account --leader-elect --health-probe-bind-address 0
+  quietly kubectl wait --for=condition=Ready --timeout=60s -f cache-operator/sample.yaml
+  cluster_stop "$cluster" new TERM
 }
 
 issued_certificate() { kubectl get csr node -o jsonpath='{.status.certificate}' | base64 -d | grep .; }
@@ -93,7 +114,7 @@ YAML
 finish() {
   local status=$? log
   if ((status != 0)); then
-    for log in "$cluster"/{found,fetched,keelson}.log; do [[ ! -f $log ]] || tail -v "$log" >&2; done
+    for log in "$cluster"/{found,fetched,new,keelson}.log; do [[ ! -f $log ]] || tail -v "$log" >&2; done
   fi
   cluster_down "$cluster"
   rm -rf "$work"
@@ -133,6 +154,7 @@ cluster_up "$cluster"
 export KUBECONFIG=$cluster/kubeconfig KUBECACHEDIR=$cluster/kubectl
 check_controller found
 check_controller fetched
+check_new_project
 check_signing
 check_headers
 note "the package works, and is in build/"

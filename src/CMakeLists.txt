@@ -1,4 +1,5 @@
-# Imports point one way: app -> loops -> actors -> net -> model, with pki and cloud beneath loops.
+# Imports point one way: app -> loops, operator -> actors -> net -> model. pki and cloud are beneath
+# loops.
 
 keelson_precompile(keelson_pch ${PROJECT_SOURCE_DIR}/cmake/pch.hpp)
 
@@ -17,13 +18,16 @@ target_link_libraries(keelson_net PUBLIC keelson_model
 keelson_layer(actors)
 target_link_libraries(keelson_actors PUBLIC keelson_net)
 
+keelson_layer(operator)
+target_link_libraries(keelson_operator PUBLIC keelson_actors PRIVATE Boost::url)
+
 add_library(keelson INTERFACE)
 add_library(keelson::keelson ALIAS keelson)
-target_link_libraries(keelson INTERFACE keelson_actors)
+target_link_libraries(keelson INTERFACE keelson_operator)
 
 keelson_layer(testkit)
 add_library(keelson::testkit ALIAS keelson_testkit)
-target_link_libraries(keelson_testkit PUBLIC keelson_actors PRIVATE Boost::url OpenSSL::Crypto)
+target_link_libraries(keelson_testkit PUBLIC keelson_operator PRIVATE Boost::url)
 if(NOT KEELSON_INSTALL)
   set_target_properties(keelson_testkit PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

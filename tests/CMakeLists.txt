@@ -65,6 +65,35 @@ foreach(folder IN LISTS test_folders)
   endif()
 endforeach()
 
+target_link_libraries(test_e2e_pods PRIVATE Boost::url OpenSSL::SSL)
+add_subdirectory(docs)
+
+# For the test of compile errors.
+get_target_property(boost_headers Boost::headers INTERFACE_INCLUDE_DIRECTORIES)
+file(CONFIGURE OUTPUT check-syntax.sh @ONLY CONTENT
+     [[exec '@CMAKE_CXX_COMPILER@' -std=c++20 -fsyntax-only '-I@source_dir@/include' -idirafter '@boost_headers@' "$1"]])
+
+# keelson_generated_types(<name> <definitions>...) gives test_types the header generated/<name>.hpp.
+function(keelson_generated_types name)
+  list(TRANSFORM ARGN PREPEND "--filename=" OUTPUT_VARIABLE flags)
+  add_custom_command(OUTPUT generated/${name}.hpp DEPENDS keelson_cli ${ARGN}
+                     COMMAND ${CMAKE_COMMAND} -E make_directory generated
+                     COMMAND keelson_cli types ${flags} > generated/${name}.new
+                     COMMAND ${CMAKE_COMMAND} -E copy_if_different generated/${name}.new generated/${name}.hpp)
+  target_sources(keelson_generated_types PRIVATE generated/${name}.hpp)
+endfunction()
+
+add_custom_target(keelson_generated_types)
+add_dependencies(test_types keelson_generated_types)
+target_include_directories(test_types PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+keelson_generated_types(awkward ${CMAKE_CURRENT_SOURCE_DIR}/types/awkward.yaml)
+file(GLOB upstream_definitions CONFIGURE_DEPENDS ${source_dir}/../shared/data/*/*.yaml)
+list(FILTER upstream_definitions INCLUDE REGEX "/(fleet|kit|kops)/[^/]*$")
+if(upstream_definitions)
+  keelson_generated_types(upstream ${upstream_definitions})
+  target_compile_definitions(test_types PRIVATE KEELSON_UPSTREAM_TYPES)
+endif()
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 15 crashes on these as part of a unity build, and not on their own.
   set_source_files_properties(actors/webhook/webhook_test.cpp e2e/webhooks/webhooks_test.cpp

@@ -17,7 +17,7 @@ struct CacheState;
 struct CacheAccess;
 }  // namespace detail
 
-/// Which objects of a kind to keep. Watches that agree on the first four members are shared.
+/// Which objects of a kind to keep. Watches that differ only in their pointers are shared.
 struct Watch {
   std::vector<std::string> namespaces;  ///< Empty: the cache's own, and by default all.
   std::string labels;                   ///< A label selector, as kubectl takes it.
@@ -27,6 +27,8 @@ struct Watch {
   std::vector<std::string> pointers;
   /// The same, and `Query::field` also finds objects by them without a scan.
   std::vector<std::string> indexes;
+  /// While the cluster does not serve the kind, it has no objects and holds nothing up.
+  bool optional = false;
 };
 
 struct FieldMatch {
@@ -66,6 +68,8 @@ struct WatchStatus {
   bool refused = false;
   /// Its first list needs a conversion webhook that does not answer yet.
   bool awaits_conversion = false;
+  bool optional = false;  ///< As in its `Watch`.
+  bool dynamic = false;   ///< It was made by `add_watch`, and has no part in readiness.
 };
 
 /// Hears of a store's changes, after they are visible in it. It is called on the watcher's strand,
@@ -153,6 +157,27 @@ class Store : public EntryStore {
   }
 };
 
+/// A watch that may begin and end while its cache runs. It runs until this is destroyed, unless
+/// something else shares it. Its objects are then forgotten, and never told of as deleted.
+class [[nodiscard]] DynamicWatch {
+ public:
+  DynamicWatch(EntryStore store, std::shared_ptr<const void> hold)
+      : store_(std::move(store)), hold_(std::move(hold)) {}
+  DynamicWatch(DynamicWatch&&) = default;
+  DynamicWatch& operator=(DynamicWatch&&) = default;
+  ~DynamicWatch() = default;
+
+  /// It is of use only while the watch runs, and takes no `observe`.
+  template <class T = Object>
+  [[nodiscard]] Store<T> store() const {
+    return Store<T>{store_};
+  }
+
+ private:
+  EntryStore store_;
+  std::shared_ptr<const void> hold_;
+};
+
 /// How watchers talk to the server. The defaults suit every cluster we know of.
 struct WatchTuning {
   /// Try a streaming list first, and fall back to pages where the server cannot stream.
@@ -189,6 +214,8 @@ class Cache {
     return Store<T>{watch(kind_of<T>(), std::move(what))};
   }
   Store<Object> watch(Kind kind, Watch what = {});
+  /// The same at any time, from any thread.
+  DynamicWatch add_watch(Kind kind, Watch what = {}) const;
 
   /// Lists and watches until cancelled. Nothing the server says ends it: a failure is logged,
   /// shown in the store's status, and retried.

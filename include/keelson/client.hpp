@@ -3,6 +3,7 @@
 #include <keelson/discovery.hpp>
 #include <keelson/http.hpp>
 #include <keelson/patch.hpp>
+#include <keelson/pod_streams.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -73,6 +74,24 @@ struct DeleteOptions {
   Propagation propagation = Propagation::background;
   std::optional<std::int64_t> grace_period_seconds;
   std::optional<Duration> timeout;
+};
+
+/// What an object's "scale" subresource says.
+struct ScaleReport {
+  std::int32_t wanted = 0;
+  std::int32_t present = 0;
+  std::string selector;  ///< Of its Pods, as kubectl takes it.
+};
+
+struct AccountTokenOptions {
+  std::vector<std::string> audiences{};  ///< Empty: the API server.
+  std::optional<Duration> lifetime{};    ///< At least ten minutes. Unset: an hour.
+  std::optional<ObjectRef> bound_to{};   ///< A Pod, Secret or Node whose deletion revokes it.
+};
+
+struct AccountToken {
+  std::string token;
+  WallTime expires;  ///< The server may have granted less than was asked for.
 };
 
 namespace detail {
@@ -247,6 +266,45 @@ class Client {
   /// Deletes all that `which` selects. For a namespaced kind it must name a namespace.
   [[nodiscard]] Task<Result<void>> remove_all(Kind kind, ListOptions which,
                                               DeleteOptions options = {}) const;
+
+  /// Deletes a Pod if its PodDisruptionBudget allows. Errors include `disruption_budget`, at once.
+  [[nodiscard]] Task<Result<void>> evict(Key pod, DeleteOptions options = {}) const;
+
+  /// Reads the replicas of any kind that has a "scale" subresource.
+  template <Typed T>
+  [[nodiscard]] Task<Result<ScaleReport>> get_scale(Key key) const {
+    return get_scale(kind_of<T>(), std::move(key));
+  }
+  [[nodiscard]] Task<Result<ScaleReport>> get_scale(Kind kind, Key key) const;
+  /// Sets them, by a patch.
+  template <Typed T>
+  [[nodiscard]] Task<Result<ScaleReport>> scale(Key key, std::int32_t replicas) const {
+    return scale(kind_of<T>(), std::move(key), replicas);
+  }
+  [[nodiscard]] Task<Result<ScaleReport>> scale(Kind kind, Key key, std::int32_t replicas) const;
+
+  /// A token of a ServiceAccount. Nothing is stored, so a dry run gets one too.
+  [[nodiscard]] Task<Result<AccountToken>> create_token(Key account,
+                                                        AccountTokenOptions options = {}) const;
+
+  /// A container's log so far, up to `limits::reply_bytes`.
+  [[nodiscard]] Task<Result<std::string>> logs(Key pod, PodLogOptions options = {}) const;
+  [[nodiscard]] Task<Result<PodLogStream>> follow_logs(Key pod, PodLogOptions options = {}) const;
+
+  /// \name Into a Pod
+  /// These count as writes, so they obey the lease. In a dry run each is logged and nothing is
+  /// started: it ends at once, with no output and exit code 0.
+  /// @{
+
+  /// Runs a command to its end. No shell is involved. A timeout does not end the process.
+  [[nodiscard]] Task<Result<PodExecResult>> exec(Key pod, std::vector<std::string> command,
+                                                 PodExecOptions options = {}) const;
+  [[nodiscard]] Task<Result<PodSession>> start_exec(Key pod, std::vector<std::string> command,
+                                                    PodSessionOptions options = {}) const;
+  /// To the container's main process.
+  [[nodiscard]] Task<Result<PodSession>> attach(Key pod, PodSessionOptions options = {}) const;
+  [[nodiscard]] Task<Result<PodPort>> port_forward(Key pod, std::uint16_t port) const;
+  /// @}
 
   /// How the cluster serves a kind. Answers are remembered; a miss asks again, at most twice a
   /// second, so a new CRD is found. A group that fails to answer is an error, not `unknown_kind`.

@@ -67,6 +67,7 @@ struct MicroTime {
 ///
 ///     static Json encode(const T& value);
 ///     static Result<void> decode(const Json& json, T& out);
+///     static Json schema();  // Only for a `Crd`: its OpenAPI schema, such as {"type": "string"}.
 template <class T>
 struct Codec;
 
@@ -104,13 +105,22 @@ inline constexpr bool is_optional<std::optional<T>> = true;
 template <class T>
 inline constexpr bool zero_means_absent = false;
 
+/// A built-in struct's name in the field table, such as "core.v1.PodSpec".
+template <class T>
+inline constexpr const char* api_message = nullptr;
+
 template <class T>
 Json write_value(const T& value, Zeros zeros) {
   using Write = Json (*)(const T&, Zeros);
   if constexpr (requires { Write{&Codec<T>::write}; }) {
     return Codec<T>::write(value, zeros);
-  } else {
+  } else if constexpr (requires { sizeof(Codec<T>); }) {
     return Codec<T>::encode(value);
+  } else {
+    static_assert(!std::same_as<T, T>,
+                  "this type has no JSON form: give a struct BOOST_DESCRIBE_STRUCT, an enum "
+                  "BOOST_DESCRIBE_ENUM, and any other type a keelson::Codec");
+    return {};
   }
 }
 

@@ -71,6 +71,14 @@ class Context {
     return decode_listed<T>(*this, list_entries(store, std::move(query)));
   }
 
+  /// Whether the cluster serves a kind whose watch is `optional`. All the loop's objects are
+  /// reconciled when that changes. Throws `std::logic_error` if nothing watches the kind.
+  template <Typed T>
+  [[nodiscard]] bool serves() const {
+    return serves(kind_of<T>());
+  }
+  [[nodiscard]] bool serves(const Kind& kind) const;
+
   /// Runs `work` on the manager's bounded thread pool, for cryptography or a blocking call, and
   /// gives its value or `Result`. Work that has begun is always waited for, so it may borrow the
   /// caller's variables. Errors: `cancelled` before it begins, `failed` if it throws.

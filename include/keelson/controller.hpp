@@ -1,6 +1,7 @@
 #pragma once
 #include <keelson/context.hpp>
 #include <keelson/predicate.hpp>
+#include <keelson/rbac.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -13,6 +14,8 @@ namespace keelson {
 namespace detail {
 class ControlLoop;
 }  // namespace detail
+template <class T>
+class Finalizing;
 
 /// When a key that succeeded should run again. A change always runs it sooner.
 class Next {
@@ -115,6 +118,13 @@ class Controller {
   void set_concurrency(std::size_t limit) const;
   [[nodiscard]] ControllerStatus status() const;
 
+  /// As `ControllerBuilder::watches` and `owns`, but at any time, and only until the result is
+  /// destroyed. The loop does not stop for its first list, though a read of the kind waits for it.
+  /// Its rights are not known in advance: declare them with `may`.
+  DynamicWatch add_watch(Kind kind, Mapper mapper, Watch watch = {},
+                         Predicate predicate = {}) const;
+  DynamicWatch add_owned(Kind kind, Watch watch = {}, Predicate predicate = {}) const;
+
  private:
   std::shared_ptr<detail::ControlLoop> loop_;
 };
@@ -139,6 +149,13 @@ class LoopBuilder {
   void set_key_reconciler(Reconciler reconciler) const;
   void set_entry_reconciler(EntryReconciler reconciler) const;
 
+  /// Gives its kind.
+  [[nodiscard]] Kind describe(Resource resource) const;
+  void grant(Kind kind, rbac::Verbs verbs, rbac::Only only) const;
+  void grant(rbac::Right right) const;
+  void grant_events() const;
+  void grant_finalizers() const;
+
  private:
   std::shared_ptr<ControlLoop> loop_;
 };
@@ -160,10 +177,11 @@ class ControllerBuilder : public detail::LoopBuilder {
     return *this;
   }
 
-  /// A change to such an object wakes the one that its controller reference names.
+  /// A change to such an object wakes the one that its controller reference names. The loop
+  /// may get, create, patch and apply them.
   template <Typed Child>
   ControllerBuilder& owns(Watch watch = {}, Predicate predicate = {}) {
-    return owns(kind_of<Child>(), std::move(watch), std::move(predicate));
+    return owns(describe(detail::stated_resource<Child>()), std::move(watch), std::move(predicate));
   }
   ControllerBuilder& owns(Kind kind, Watch watch = {}, Predicate predicate = {}) {
     add_owned(std::move(kind), std::move(watch), std::move(predicate));
@@ -173,7 +191,8 @@ class ControllerBuilder : public detail::LoopBuilder {
   /// A change to such an object wakes the keys that `mapper` names.
   template <Typed Other>
   ControllerBuilder& watches(Mapper mapper, Watch watch = {}, Predicate predicate = {}) {
-    return watches(kind_of<Other>(), std::move(mapper), std::move(watch), std::move(predicate));
+    return watches(describe(detail::stated_resource<Other>()), std::move(mapper), std::move(watch),
+                   std::move(predicate));
   }
   ControllerBuilder& watches(Kind kind, Mapper mapper, Watch watch = {}, Predicate predicate = {}) {
     add_mapped(std::move(kind), std::move(mapper), std::move(watch), std::move(predicate));
@@ -183,10 +202,32 @@ class ControllerBuilder : public detail::LoopBuilder {
   /// Caches a kind for `Context::find` and `list`. Its changes wake nothing.
   template <Typed Other>
   ControllerBuilder& reads(Watch watch = {}) {
-    return reads(kind_of<Other>(), std::move(watch));
+    return reads(describe(detail::stated_resource<Other>()), std::move(watch));
   }
   ControllerBuilder& reads(Kind kind, Watch watch = {}) {
     add_read(std::move(kind), std::move(watch));
+    return *this;
+  }
+
+  /// Declares a right that the calls above do not imply. It changes only `Manager::rights`.
+  ///
+  ///     .may<Pod>({rbac::create}, {.subresource = "eviction"})
+  template <Typed Other>
+  ControllerBuilder& may(rbac::Verbs verbs, rbac::Only only = {}) {
+    return may(describe(detail::stated_resource<Other>()), std::move(verbs), std::move(only));
+  }
+  ControllerBuilder& may(Kind kind, rbac::Verbs verbs, rbac::Only only = {}) {
+    grant(std::move(kind), std::move(verbs), std::move(only));
+    return *this;
+  }
+  /// For what is no kind, such as "signers", or lies outside the manager's namespaces.
+  ControllerBuilder& may(rbac::Right right) {
+    grant(std::move(right));
+    return *this;
+  }
+  /// Declares the right to record Events about its objects, which an `Operator`'s loops all have.
+  ControllerBuilder& records_events() {
+    grant_events();
     return *this;
   }
 
@@ -232,6 +273,12 @@ class ControllerBuilder : public detail::LoopBuilder {
       return decode_and_run(&run, entry, std::move(context));
     });
     return handle();
+  }
+  /// Takes the result of `with_finalizer`, and declares the right to patch the loop's objects.
+  template <std::same_as<Finalizing<T>> Guarded>
+  Controller reconcile(Guarded reconciler) {
+    grant_finalizers();
+    return reconcile(std::function<Task<Result<Next>>(Ref<T>, Context)>{std::move(reconciler)});
   }
 
  private:

@@ -61,6 +61,23 @@ class HttpStream {
   [[nodiscard]] virtual Task<Result<std::string_view>> read() = 0;
 };
 
+/// The client's end of a WebSocket. Any thread may use it, with one read at a time; writes take
+/// turns. It must outlive its calls, and one that is cancelled ends it.
+/// Errors: `disconnected`, `cancelled`.
+class WebSocketStream {
+ public:
+  WebSocketStream() = default;
+  WebSocketStream(const WebSocketStream&) = delete;
+  WebSocketStream& operator=(const WebSocketStream&) = delete;
+  virtual ~WebSocketStream() = default;
+
+  /// The answer to the handshake. Unless its status is 101 it is a refusal, and nothing is open.
+  [[nodiscard]] virtual const HttpResponse& head() const = 0;
+  /// The next message, or nothing once the server has closed it.
+  [[nodiscard]] virtual Task<Result<std::optional<std::string>>> read() = 0;
+  [[nodiscard]] virtual Task<Result<void>> write(std::string binary_message) = 0;
+};
+
 struct TransportOptions {
   std::string user_agent = "keelson";
   std::size_t max_connections = 16;                  ///< For `send`; streams are not counted.
@@ -95,6 +112,9 @@ class Transport {
   [[nodiscard]] virtual Task<Result<HttpResponse>> send(HttpRequest request) = 0;
   /// Like `send`, but returns once the headers have come.
   [[nodiscard]] virtual Task<Result<std::unique_ptr<HttpStream>>> open(HttpRequest request) = 0;
+  /// Opens a WebSocket with a GET, whose timeout covers the handshake alone. A transport of your
+  /// own refuses with `bad_input` unless it overrides this.
+  [[nodiscard]] virtual Task<Result<std::unique_ptr<WebSocketStream>>> upgrade(HttpRequest request);
 
   /// A transport with the same server and credentials and a pool of its own.
   [[nodiscard]] virtual std::shared_ptr<Transport> fork(std::size_t max_connections) = 0;

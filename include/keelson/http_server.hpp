@@ -85,6 +85,10 @@ struct HttpServerOptions {
 
   Logger log;
   Metrics metrics;  ///< For the `certwatcher_*` counters.
+
+  /// In place of `certificate` and `key`: gives both as one PEM text, and is asked as the files
+  /// would be read, from any thread.
+  std::function<std::string()> key_pair{};
 };
 
 /// A small HTTP/1.1 server with keep-alive. A cheap shared handle.

@@ -1,6 +1,6 @@
 #pragma once
-// The whole library. The less common kinds are apart, under <keelson/api/>, and so is the test kit,
-// under <keelson/testkit/>.
+// The runtime. Three parts stand apart: <keelson/operator.hpp>, which adds definitions and a whole
+// program to this; the less common kinds, under <keelson/api/>; and <keelson/testkit/>.
 #include <keelson/actor.hpp>
 #include <keelson/cache.hpp>
 #include <keelson/client.hpp>
@@ -35,8 +35,10 @@
 #include <keelson/object.hpp>
 #include <keelson/owner.hpp>
 #include <keelson/patch.hpp>
+#include <keelson/pod_streams.hpp>
 #include <keelson/predicate.hpp>
 #include <keelson/quantity.hpp>
+#include <keelson/rbac.hpp>
 #include <keelson/result.hpp>
 #include <keelson/selector.hpp>
 #include <keelson/status.hpp>

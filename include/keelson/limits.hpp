@@ -25,6 +25,10 @@ inline constexpr std::size_t reply_header_bytes = 64 * detail::kib;
 inline constexpr std::size_t reply_bytes = 64 * detail::mib;
 /// What is read of the refusal of a list or watch.
 inline constexpr std::size_t refusal_bytes = detail::mib;
+/// One line of a log that is followed.
+inline constexpr std::size_t log_line_bytes = detail::mib;
+/// One message of an exec, attach or port-forward.
+inline constexpr std::size_t websocket_message_bytes = 16 * detail::mib;
 /// A reply from one of Google's services or a remote signer, once inflated.
 inline constexpr std::size_t cloud_reply_bytes = 16 * detail::mib;
 /// A reply from EC2's metadata service.

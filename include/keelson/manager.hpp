@@ -12,6 +12,7 @@
 namespace keelson {
 namespace detail {
 struct ManagerState;
+struct ManagerAccess;
 }  // namespace detail
 
 struct ManagerOptions {
@@ -89,6 +90,7 @@ class Manager {
   /// metrics. `As` is the type its reconciler takes: `Entry` skips decoding.
   template <Typed T, class As = T>
   ControllerBuilder<As> control(std::string name, Watch watch = {}) {
+    describe(detail::stated_resource<T>());
     return control<As>(std::move(name), kind_of<T>(), std::move(watch));
   }
   template <class As = Object>
@@ -101,6 +103,7 @@ class Manager {
   /// A store in the shared cache, for mappers and for code outside reconciles.
   template <Typed T>
   Store<T> watch(Watch what = {}) {
+    describe(detail::stated_resource<T>());
     return Store<T>{watch(kind_of<T>(), std::move(what))};
   }
   Store<Object> watch(Kind kind, Watch what = {});
@@ -108,6 +111,21 @@ class Manager {
   /// Adds a coroutine that the manager starts on a strand of its own, cancels at shutdown and
   /// waits for. If it fails, the manager stops with its error. An `Actor` runs this way.
   void add_task(std::string name, Phase phase, std::function<Task<Result<void>>(Context)> task);
+
+  /// As `ControllerBuilder::may`, for tasks and webhooks.
+  template <Typed T>
+  void may(rbac::Verbs verbs, rbac::Only only = {}) {
+    describe(detail::stated_resource<T>());
+    may(kind_of<T>(), std::move(verbs), std::move(only));
+  }
+  void may(Kind kind, rbac::Verbs verbs, rbac::Only only = {});
+  void may(rbac::Right right);
+  /// Gives `rights` the plural and scope of a custom kind that has no struct to state them.
+  void describe(Resource resource);
+
+  /// All that its declarations and its election may ask of the API server. It reaches no server.
+  /// Errors: `bad_input`, naming a kind whose plural is not known.
+  [[nodiscard]] Result<rbac::Rights> rights() const;
 
   /// Adds a line to /readyz. `check` is called from any thread and must not block.
   void add_readiness_check(std::string name, std::function<Result<void>()> check);
@@ -131,6 +149,7 @@ class Manager {
   [[nodiscard]] const ManagerOptions& options() const;
 
  private:
+  friend struct detail::ManagerAccess;
   std::shared_ptr<detail::ControlLoop> add_loop(std::string name, Kind kind, Watch watch);
   std::shared_ptr<detail::ManagerState> state_;
 };

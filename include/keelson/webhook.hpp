@@ -1,6 +1,8 @@
 #pragma once
 #include <keelson/client.hpp>
 #include <keelson/http_server.hpp>
+#include <keelson/rbac.hpp>
+#include <keelson/selector.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -64,7 +66,21 @@ struct WebhookOptions {
   Material client_authority;  ///< If set, callers must show a certificate that it signed.
 };
 
+/// When the API server is to call a hook, for the configuration that an `Operator` prints.
+struct WebhookRegistration {
+  std::vector<AdmissionOperation> operations{AdmissionOperation::create,
+                                             AdmissionOperation::update};
+  Kind kind{};  ///< Needed only if the hook's type names none, as `Object` does not.
+  std::string subresource{};
+  bool ignore_failure = false;  ///< Whether a request goes ahead while the hook cannot be reached.
+  Duration timeout = std::chrono::seconds{10};  ///< From 1 to 30 s.
+  LabelSelector namespaces{};
+  LabelSelector objects{};
+};
+
 namespace detail {
+struct WebhookAccess;
+
 /// Judges a request. `object` is as it was received; a mutating hook edits it.
 using Hook = std::function<Task<Result<AdmissionVerdict>>(const AdmissionRequest& request,
                                                           Json& object, const Json& old_object)>;
@@ -135,15 +151,15 @@ class Webhooks {
   /// `judge` takes a `const Admission<T>&`. Throws `std::invalid_argument` for a path that is
   /// taken or does not start with a slash.
   template <class T = Object, class Judge>
-  Webhooks& validate(std::string path, Judge judge) {
-    return add<T, false>(std::move(path), std::move(judge));
+  Webhooks& validate(std::string path, Judge judge, WebhookRegistration when = {}) {
+    return add<T, false>(std::move(path), std::move(judge), std::move(when));
   }
 
   /// `edit` takes an `Admission<T>&` and changes its `object`. Only those changes become the patch,
   /// so fields that `T` does not name survive. It may be called again on its own result.
   template <class T = Object, class Edit>
-  Webhooks& mutate(std::string path, Edit edit) {
-    return add<T, true>(std::move(path), std::move(edit));
+  Webhooks& mutate(std::string path, Edit edit, WebhookRegistration when = {}) {
+    return add<T, true>(std::move(path), std::move(edit), std::move(when));
   }
 
   /// Serves the hooks added so far in every replica, leader or not, with the manager's log and
@@ -155,18 +171,25 @@ class Webhooks {
                                     const std::optional<Client>& client = {}) const;
 
  private:
+  friend struct detail::WebhookAccess;
   struct Route {
     detail::Hook hook;
     bool mutates = false;
+    WebhookRegistration when;
+    Resource stated;
   };
 
   template <class T, bool Mutates, class Judge>
-  Webhooks& add(std::string path, Judge judge) {
+  Webhooks& add(std::string path, Judge judge, WebhookRegistration when) {
     auto hook = [judge = std::move(judge)](const AdmissionRequest& request, Json& object,
                                            const Json& old_object) {
       return detail::run_hook<T, Mutates>(&judge, &request, &object, &old_object);
     };
-    return add_route(std::move(path), {std::move(hook), Mutates});
+    Resource stated;
+    if constexpr (Typed<T>) stated = detail::stated_resource<T>();
+    if (when.kind == Kind{}) when.kind = stated.kind;
+    return add_route(std::move(path),
+                     {std::move(hook), Mutates, std::move(when), std::move(stated)});
   }
   Webhooks& add_route(std::string path, Route route);
 

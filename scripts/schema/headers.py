@@ -81,6 +81,11 @@ def instantiations(structs: list[Struct]) -> list[str]:
     ]
 
 
+def message_names(structs: list[Struct]) -> list[str]:
+    opening = "template <> inline constexpr const char* detail::api_message"
+    return [f'{opening}<{full_name(s)}> = "{s.message}";' for s in structs if s.message]
+
+
 def place(family: Family) -> dict[str, list[Struct]]:
     """Each header's structs, each after those that it holds.
 
@@ -124,6 +129,8 @@ def header_text(family: Family, header: str, structs: list[Struct]) -> str:
     if aliases:
         lines = [f"using {name} = keelson::{path};" for name, path in aliases]
         blocks.insert(0, (package, "\n".join(lines)))
+    if messages := message_names(structs):
+        blocks.append(("", "\n".join(messages)))
     if header in RELEASED_HEADERS:
         blocks.append(("", "\n".join("extern " + each for each in instantiations(structs))))
     parts = ["\n".join(["#pragma once", *(f"#include <keelson/{h}>" for h in sorted(included))])]

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from table import table_messages
 from upstream import Api, Field, Kind, Shape
 
 # The headers of the structs in namespace keelson itself, each after those that it includes.
@@ -91,6 +92,7 @@ class Struct:
     api_version: str = ""  # Only a kind has one.
     header: str = ""
     comment: str = ""
+    message: str = ""  # Its name in the field table, if it is there.
 
     @property
     def path(self) -> str:
@@ -128,6 +130,7 @@ class Family:
         self.structs = {struct.path: struct for struct in earlier}
         self.aliases: dict[str, dict[str, str]] = {}
         self._paths: dict[str, str] = {}
+        self._in_table = table_messages(api)
         for message in BY_HAND:
             self._add(message)
         for kind in filter(is_served, api.kinds()):
@@ -151,6 +154,8 @@ class Family:
             self.aliases.setdefault(package, {})[name] = path
         if path not in BY_HAND.values():
             struct = self.structs.setdefault(path, Struct(package, name))
+            if message in self._in_table and not struct.message:
+                struct.message = message
             # It spares a program that initialises all of the earlier members a warning.
             braces = "{}" if struct.members else ""
             for each in self.api.flat_fields(message):

@@ -2,7 +2,7 @@
 
 import json
 
-from upstream import Api, Field, Shape, UpstreamError
+from upstream import Api, Field, Kind, Shape, UpstreamError
 
 SHARED = ["meta.v1.ObjectMeta", "meta.v1.PartialObjectMetadata", "meta.v1.Status"]
 MOST_FIELDS = 64
@@ -31,15 +31,29 @@ def list_keys(api: Api, field: Field) -> str:
 def row(field: Field, keys: str) -> str:
     kind = "message" if field.is_message else field.type
     cells = [f'"{field.json}"', str(field.number), kind, field.shape.value, presence(field)]
-    if field.is_message:
-        cells.append(f"&{identifier(field.type)}")
-    if field.list_keys:
-        cells.append(keys)
+    optional = [
+        (f"&{identifier(field.type)}" if field.is_message else "", "nullptr"),
+        (keys, "{}"),
+        (f'"{field.patch_key}"' if field.patch_key else "", "nullptr"),
+        ("merge" if field.patch_merges else "", "replace"),
+        (field.ownership.replace("granular", ""), "granular"),
+    ]
+    while optional and not optional[-1][0]:
+        optional.pop()
+    cells += [value or default for value, default in optional]
     return f"  {{{', '.join(cells)}}},"
 
 
+def listable_kinds(api: Api) -> list[Kind]:
+    return [kind for kind in api.kinds() if kind.listable and kind.group != "meta.k8s.io"]
+
+
+def table_messages(api: Api) -> dict[str, list[Field]]:
+    return api.reachable(SHARED + [kind.message for kind in listable_kinds(api)])
+
+
 def field_table(api: Api) -> str:
-    kinds = [kind for kind in api.kinds() if kind.listable and kind.group != "meta.k8s.io"]
+    kinds, messages = listable_kinds(api), table_messages(api)
     lines = [
         '#include "model/schema/api_schema.hpp"',
         "",
@@ -48,10 +62,12 @@ def field_table(api: Api) -> str:
         "using enum FieldType;",
         "using enum FieldShape;",
         "using enum Presence;",
+        "using enum PatchStrategy;",
+        "using enum Ownership;",
         "",
     ]
     key_names: dict[str, str] = {}
-    for message, fields in api.reachable(SHARED + [kind.message for kind in kinds]).items():
+    for message, fields in messages.items():
         if any(field.number >= MOST_FIELDS for field in fields):
             raise UpstreamError(f"{message} has a number past ApiMessage::most_fields")
         name = identifier(message)
@@ -70,7 +86,16 @@ def field_table(api: Api) -> str:
     for kind in kinds:
         message = identifier(kind.message)
         lines.append(f'  {{"{kind.group}", "{kind.version}", "{kind.name}", &{message}}},')
+    lines += ["};", "", "constexpr const ApiMessage* every_message[] = {"]
+    lines += [f"  &{identifier(message)}," for message in sorted(messages)]
+    lines += ["};", "", "constexpr GroupKind every_cluster_scoped_kind[] = {"]
+    unscoped = {(kind.group, kind.name) for kind in api.kinds() if not kind.namespaced}
+    lines += [f'  {{"{group}", "{name}"}},' for group, name in sorted(unscoped)]
     lines += ["};", "", "}  // namespace", ""]
+    lines.append("std::span<const ApiMessage* const> api_messages() { return every_message; }")
+    lines.append(
+        "std::span<const GroupKind> cluster_scoped_kinds() { return every_cluster_scoped_kind; }"
+    )
     lines.append("std::span<const ApiKind> api_kinds() { return every_api_kind; }")
     for function, message in zip(["object_meta", "partial_object", "status"], SHARED):
         lines.append(f"const ApiMessage& {function}_message() {{ return {identifier(message)}; }}")

@@ -52,6 +52,9 @@ class Field:
     omit_zero: bool
     list_keys: tuple[str, ...]  # What tells a list's elements apart in a server-side apply.
     default: str  # As JSON, where a marker gives it.
+    ownership: str  # For a server-side apply: "granular", "set" or "atomic".
+    patch_merges: bool  # Whether a strategic merge patch merges the list, rather than replace it.
+    patch_key: str
 
     @property
     def is_message(self) -> bool:
@@ -65,6 +68,7 @@ class Kind:
     name: str
     message: str
     listable: bool
+    namespaced: bool
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,7 @@ class GoField:
     json: list[str]
     number: int | None
     markers: list[tuple[str, str]]
+    tags: dict[str, str]
 
 
 def blocks(text: str, opener: str) -> dict[str, str]:
@@ -84,7 +89,7 @@ def blocks(text: str, opener: str) -> dict[str, str]:
 def go_fields(body: str) -> Iterator[GoField]:
     markers: list[tuple[str, str]] = []
     for line in body.splitlines():
-        markers += re.findall(r"^\s*// \+(?:k8s:)?(listMapKey)=\"?(\w+)", line)
+        markers += re.findall(r"^\s*// \+(?:k8s:)?(listMapKey|\w+Type)=\"?(\w+)", line)
         markers += re.findall(r"^\s*// \+(default)=(.*)", line)
         found = re.match(r"\s*(?:(\w+)\s+)?([\w.*\[\]]+)\s+`(.*?)`", line)
         if not found:
@@ -98,6 +103,7 @@ def go_fields(body: str) -> Iterator[GoField]:
             json[1].split(",") if json else [""],
             int(number[1]) if number else None,
             markers,
+            dict(re.findall(r'(\w+):"(.*?)"', tags)),
         )
         markers = []
 
@@ -114,6 +120,11 @@ class Package:
         proto = (folder / "generated.proto").read_text(encoding="utf-8")
         self.messages = blocks(proto, r"message (\w+)")
         self.aliases = dict(re.findall(r"^type (\w+) (?:= )?([\w.\[\]]+)$", self.go, re.M))
+        # All that stands between a struct and the block before it.
+        self.comments = {
+            name: comment
+            for comment, name in re.findall(r"((?:^(?://.*)?\n)*)^type (\w+) struct", self.go, re.M)
+        }
 
     def kinds(self) -> Iterator[Kind]:
         group = re.search(r'GroupName = "(.*?)"', self.go)
@@ -129,6 +140,7 @@ class Package:
                     name,
                     f"{self.name}.{name}",
                     f"{name}List" in self.messages,
+                    "+genclient:nonNamespaced" not in self.comments[name],
                 )
 
 
@@ -183,17 +195,21 @@ class Api:
             if number is None:
                 raise UpstreamError(f"{message}.{go.name} has no field number")
             label, proto_type = rows.pop(number)[:2]
+            held = self._type(package, proto_type)
             fields.append(
                 Field(
                     number,
                     go.json[0],
-                    self._type(package, proto_type),
+                    held,
                     {"optional": Shape.ONE, "repeated": Shape.LIST}.get(label, Shape.MAP),
                     go.type.startswith("*"),
                     "omitempty" in go.json[1:],
                     "omitzero" in go.json[1:],
                     tuple(dict.fromkeys(v for key, v in go.markers if key == "listMapKey")),
                     dict(go.markers).get("default", ""),
+                    self._ownership(go, held if label == "optional" else ""),
+                    "merge" in go.tags.get("patchStrategy", "").split(","),
+                    go.tags.get("patchMergeKey", ""),
                 )
             )
         if rows:
@@ -204,6 +220,16 @@ class Api:
         """With an inlined message's fields in its place."""
         for field in self.fields(message):
             yield from [field] if field.json else self.flat_fields(field.type)
+
+    def _ownership(self, go: GoField, held: str) -> str:
+        """`held` is the field's type, unless it is a list or a map."""
+        markers = dict(go.markers)
+        if markers.get("listType") == "set":
+            return "set"
+        package, _, name = held.rpartition(".")
+        comment = self.packages[package].comments.get(name, "") if package else ""
+        whole = "atomic" in (markers.get("mapType"), markers.get("structType"))
+        return "atomic" if whole or "+structType=atomic" in comment else "granular"
 
     def _struct(self, package: Package, name: str) -> str:
         if name in package.structs:

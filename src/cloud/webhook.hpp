@@ -14,6 +14,10 @@ class Webhook {
   [[nodiscard]] static Result<Webhook> create(ClusterConfig config, Tokens tokens,
                                               std::optional<Rate> rate,
                                               const Environment& environment);
+  /// One with no URL, for a loop that is declared and never run.
+  [[nodiscard]] static Webhook unreachable(const Environment& environment) {
+    return {Service{{}, nullptr, environment}, "", environment.clock};
+  }
 
   /// For a question. Gives the body of the answer.
   [[nodiscard]] Task<Result<std::string>> ask(std::string json) const;

@@ -1,128 +1,27 @@
 #include <keelson/testkit/certificates.hpp>
 
-#include <arpa/inet.h>
-#include <openssl/err.h>
-#include <openssl/pem.h>
-#include <openssl/x509v3.h>
-
-#include <memory>
-#include <random>
-#include <stdexcept>
+#include "net/server/key_pair.hpp"
 
 namespace keelson::testkit {
 namespace {
 
-template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
-
-void require_openssl(bool succeeded) {
-  if (succeeded) return;
-  const char* reason = ERR_reason_error_string(ERR_get_error());
-  ERR_clear_error();
-  throw std::runtime_error{std::string{"making a certificate: "} +
-                           (reason != nullptr ? reason : "OpenSSL failed")};
-}
-
-template <class T>
-Owned<T> own(T* made, void (*release)(T*)) {
-  require_openssl(made != nullptr);
-  return {made, release};
-}
-
-Owned<BIO> reader_of(const std::string& pem) {
-  return own(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all);
-}
-
-template <class Write>
-std::string written_by(Write write) {
-  const auto memory = own(BIO_new(BIO_s_mem()), BIO_free_all);
-  require_openssl(write(memory.get()) == 1);
-  std::string text(BIO_ctrl_pending(memory.get()), '\0');
-  BIO_read(memory.get(), text.data(), static_cast<int>(text.size()));
-  return text;
-}
-
-void add_to_subject(X509* certificate, int field, const std::string& value) {
-  const std::vector<unsigned char> bytes(value.begin(), value.end());
-  // A string type rather than MBSTRING_UTF8, which would refuse a user name over 64 characters.
-  require_openssl(X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), field,
-                                             V_ASN1_UTF8STRING, bytes.data(),
-                                             static_cast<int>(bytes.size()), -1, 0) == 1);
-}
-
-void add_extension(X509* certificate, X509* issuer, int name, const std::string& value) {
-  X509V3_CTX context{};
-  X509V3_set_ctx(&context, issuer, certificate, nullptr, nullptr, 0);
-  const auto extension =
-      own(X509V3_EXT_conf_nid(nullptr, &context, name, value.c_str()), X509_EXTENSION_free);
-  require_openssl(X509_add_ext(certificate, extension.get(), -1) == 1);
-}
-
-std::string alternative_names(const std::vector<std::string>& hosts) {
-  std::string names;
-  for (const auto& host : hosts) {
-    in6_addr parsed{};
-    const bool is_address = ::inet_pton(AF_INET, host.c_str(), &parsed) == 1 ||
-                            ::inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
-    if (!names.empty()) names += ',';
-    names += (is_address ? "IP:" : "DNS:") + host;
-  }
-  return names;
-}
-
 enum class Role : std::uint8_t { authority, leaf };
 
-Owned<X509> unsigned_certificate(const CertificateSpec& spec, EVP_PKEY* key) {
-  auto certificate = own(X509_new(), X509_free);
-  X509* made = certificate.get();
-  const long lifetime = std::chrono::duration_cast<std::chrono::seconds>(spec.lifetime).count();
-  X509_set_version(made, X509_VERSION_3);
-  ASN1_INTEGER_set_uint64(X509_get_serialNumber(made), std::random_device{}() + 1ULL);
-  X509_gmtime_adj(X509_getm_notBefore(made), std::min(lifetime, 0L) - 3600);
-  X509_gmtime_adj(X509_getm_notAfter(made), lifetime);
-  X509_set_pubkey(made, key);
-  for (const auto& name : spec.organizations) add_to_subject(made, NID_organizationName, name);
-  add_to_subject(made, NID_commonName, spec.common_name);
-  return certificate;
-}
-
-/// Self-signed if there is no `signer`.
-KeyPair make_key_pair(const CertificateSpec& spec, Role role, const KeyPair* signer) {
-  const auto key = own(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free);
-  const auto certificate = unsigned_certificate(spec, key.get());
-  X509* made = certificate.get();
-
-  Owned<X509> signer_certificate{nullptr, X509_free};
-  Owned<EVP_PKEY> signer_key{nullptr, EVP_PKEY_free};
-  if (signer != nullptr) {
-    signer_certificate =
-        own(PEM_read_bio_X509(reader_of(signer->certificate).get(), nullptr, nullptr, nullptr),
-            X509_free);
-    signer_key =
-        own(PEM_read_bio_PrivateKey(reader_of(signer->key).get(), nullptr, nullptr, nullptr),
-            EVP_PKEY_free);
-  }
-  X509* issuer = signer_certificate ? signer_certificate.get() : made;
-  X509_set_issuer_name(made, X509_get_subject_name(issuer));
-
-  add_extension(made, issuer, NID_subject_key_identifier, "hash");
-  add_extension(made, issuer, NID_authority_key_identifier, "keyid:always");
-  if (role == Role::authority) {
-    add_extension(made, issuer, NID_basic_constraints, "critical,CA:TRUE");
-    add_extension(made, issuer, NID_key_usage, "critical,keyCertSign,digitalSignature");
-  } else {
-    add_extension(made, issuer, NID_key_usage, "critical,digitalSignature");
-    add_extension(made, issuer, NID_ext_key_usage, "serverAuth,clientAuth");
-  }
-  if (!spec.hosts.empty()) {
-    add_extension(made, issuer, NID_subject_alt_name, alternative_names(spec.hosts));
-  }
-  require_openssl(X509_sign(made, signer_key ? signer_key.get() : key.get(), EVP_sha256()) > 0);
-
-  return {.certificate = written_by([&](BIO* out) { return PEM_write_bio_X509(out, made); }),
-          .key = written_by([&](BIO* out) {
-            return PEM_write_bio_PrivateKey(out, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
-          })};
+KeyPair issue_pair(const CertificateSpec& spec, Role role, const KeyPair* signer) {
+  using std::chrono::microseconds;
+  const WallTime now = std::chrono::floor<microseconds>(std::chrono::system_clock::now());
+  const WallTime end = now + std::chrono::floor<microseconds>(spec.lifetime);
+  const wire::PemPair issuer =
+      signer != nullptr ? wire::PemPair{signer->certificate, signer->key} : wire::PemPair{};
+  auto [certificate, key] =
+      wire::make_key_pair({.common_name = spec.common_name,
+                           .organizations = spec.organizations,
+                           .hosts = spec.hosts,
+                           .not_before = std::min(now, end) - std::chrono::hours{1},
+                           .not_after = end,
+                           .authority = role == Role::authority},
+                          signer != nullptr ? &issuer : nullptr);
+  return {std::move(certificate), std::move(key)};
 }
 
 CertificateSpec authority_spec(const std::string& name) {
@@ -132,13 +31,13 @@ CertificateSpec authority_spec(const std::string& name) {
 }  // namespace
 
 CertificateAuthority::CertificateAuthority(const std::string& name)
-    : own_(make_key_pair(authority_spec(name), Role::authority, nullptr)) {}
+    : own_(issue_pair(authority_spec(name), Role::authority, nullptr)) {}
 
 CertificateAuthority::CertificateAuthority(KeyPair own, std::string chain)
     : own_(std::move(own)), chain_(std::move(chain)) {}
 
 KeyPair CertificateAuthority::issue(const CertificateSpec& spec) const {
-  KeyPair issued = make_key_pair(spec, Role::leaf, &own_);
+  KeyPair issued = issue_pair(spec, Role::leaf, &own_);
   issued.certificate += chain_;
   return issued;
 }
@@ -152,7 +51,7 @@ KeyPair CertificateAuthority::client(std::string user, std::vector<std::string> 
 }
 
 CertificateAuthority CertificateAuthority::intermediate(const std::string& name) const {
-  KeyPair issued = make_key_pair(authority_spec(name), Role::authority, &own_);
+  KeyPair issued = issue_pair(authority_spec(name), Role::authority, &own_);
   std::string chain = issued.certificate + chain_;
   return {std::move(issued), std::move(chain)};
 }

@@ -1,6 +1,7 @@
 #include <keelson/testkit/control_plane.hpp>
 #include <keelson/testkit/port.hpp>
 #include <keelson/testkit/temp_dir.hpp>
+#include <keelson/text.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -148,6 +149,15 @@ ControlPlane::ControlPlane(const ControlPlaneOptions& options) : state_(std::mak
 
 ControlPlane::~ControlPlane() = default;
 
+bool ControlPlane::installed() {
+  try {
+    find_control_plane();
+    return true;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 ClusterConfig ControlPlane::config() const { return state_->admin; }
 std::filesystem::path ControlPlane::kubeconfig() const { return state_->admin_kubeconfig; }
 const CertificateAuthority& ControlPlane::authority() const { return state_->authority; }
@@ -160,6 +170,14 @@ ClusterConfig ControlPlane::config_for(std::string user, std::vector<std::string
           .certificate_authority = {.data = authority().certificate()},
           .client_certificate = {.data = client.certificate},
           .client_key = {.data = client.key}};
+}
+
+ClusterConfig ControlPlane::config_for_account(const Key& account) const {
+  return {.server = state_->admin.server,
+          .default_namespace = account.ns,
+          .certificate_authority = state_->admin.certificate_authority,
+          .token = {.data = std::string{
+                        trim(kubectl({"create", "token", account.name, "-n", account.ns}))}}};
 }
 
 std::filesystem::path ControlPlane::kubeconfig_for(std::string user,

@@ -1,5 +1,7 @@
 #include <keelson/testkit/eventually.hpp>
 
+#include "testkit/background_failure.hpp"
+
 #include <algorithm>
 #include <thread>
 
@@ -10,6 +12,7 @@ bool eventually(const std::function<bool()>& condition, Duration limit) {
   const TimePoint start = std::chrono::steady_clock::now();
   for (;;) {
     const Duration waited = std::chrono::steady_clock::now() - start;
+    BackgroundFailure::throw_any();
     if (condition()) return true;
     if (waited >= limit) return false;
     // Quick conditions are seen at once, and slow or costly ones are not hammered.

@@ -26,22 +26,23 @@ function(keelson_fuzz_sources unit layer)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
 endfunction()
 
-keelson_fuzz_sources(basics model base/result base/text base/time base/url base/ip_address
+keelson_fuzz_sources(basics model base/result base/text base/time base/url base/ip_address base/dns_names
                      object/key object/object)
 keelson_fuzz_sources(json model json/* entry/*)
 keelson_fuzz_sources(protobuf model protobuf/* schema/*)
 keelson_fuzz_sources(kinds model kinds/* object/condition object/int_or_string)
 keelson_fuzz_sources(yaml model yaml/* status/rules_file)
 keelson_fuzz_sources(values model object/quantity object/selector patch/patch patch/carry)
-keelson_fuzz_sources(http net http/* server/server_message server/server_request_reader)
+keelson_fuzz_sources(http net http/* stream/websocket server/server_message server/server_request_reader)
 keelson_fuzz_sources(async net async/*)
 keelson_fuzz_sources(credentials net credentials/* client/status telemetry/*)
 keelson_fuzz_sources(ports actors webhook/review admin/*)
 keelson_fuzz_sources(pki pki der key openssl pem request tpm*)
 keelson_fuzz_sources(cloud cloud gce_conf endpoint)
-keelson_fuzz_sources(app app cli/words config/setting config/toml* gcp/flags gcp/go_flags)
+keelson_fuzz_sources(words operator cli/*)
+keelson_fuzz_sources(app app cli/words config/setting config/toml* gcp/flags)
 # Tracing each comparison of an edit distance would take most of a run.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/src/app/cli/words.cpp PROPERTIES
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/operator/cli/words.cpp PROPERTIES
                             COMPILE_OPTIONS "-O2;-fno-sanitize-coverage=trace-cmp")
 
 file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzz.cpp)

@@ -293,4 +293,38 @@ struct ValidatingWebhookConfiguration {
 BOOST_DESCRIBE_STRUCT(ValidatingWebhookConfiguration, (), (metadata, webhooks))
 
 }  // namespace keelson::api::admissionregistration_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ApplyConfiguration> = "admissionregistration.v1.ApplyConfiguration";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::AuditAnnotation> = "admissionregistration.v1.AuditAnnotation";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ExpressionWarning> = "admissionregistration.v1.ExpressionWarning";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::JSONPatch> = "admissionregistration.v1.JSONPatch";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::MatchCondition> = "admissionregistration.v1.MatchCondition";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::NamedRuleWithOperations> = "admissionregistration.v1.NamedRuleWithOperations";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::MatchResources> = "admissionregistration.v1.MatchResources";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ParamKind> = "admissionregistration.v1.ParamKind";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::Variable> = "admissionregistration.v1.Variable";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::Mutation> = "admissionregistration.v1.Mutation";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::MutatingAdmissionPolicySpec> = "admissionregistration.v1.MutatingAdmissionPolicySpec";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::MutatingAdmissionPolicy> = "admissionregistration.v1.MutatingAdmissionPolicy";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ParamRef> = "admissionregistration.v1.ParamRef";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::MutatingAdmissionPolicyBindingSpec> = "admissionregistration.v1.MutatingAdmissionPolicyBindingSpec";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::MutatingAdmissionPolicyBinding> = "admissionregistration.v1.MutatingAdmissionPolicyBinding";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ServiceReference> = "admissionregistration.v1.ServiceReference";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::WebhookClientConfig> = "admissionregistration.v1.WebhookClientConfig";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::RuleWithOperations> = "admissionregistration.v1.RuleWithOperations";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::MutatingWebhook> = "admissionregistration.v1.MutatingWebhook";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::MutatingWebhookConfiguration> = "admissionregistration.v1.MutatingWebhookConfiguration";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::TypeChecking> = "admissionregistration.v1.TypeChecking";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::Validation> = "admissionregistration.v1.Validation";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ValidatingAdmissionPolicySpec> = "admissionregistration.v1.ValidatingAdmissionPolicySpec";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ValidatingAdmissionPolicyStatus> = "admissionregistration.v1.ValidatingAdmissionPolicyStatus";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ValidatingAdmissionPolicy> = "admissionregistration.v1.ValidatingAdmissionPolicy";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ValidatingAdmissionPolicyBindingSpec> = "admissionregistration.v1.ValidatingAdmissionPolicyBindingSpec";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ValidatingAdmissionPolicyBinding> = "admissionregistration.v1.ValidatingAdmissionPolicyBinding";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ValidatingWebhook> = "admissionregistration.v1.ValidatingWebhook";
+template <> inline constexpr const char* detail::api_message<api::admissionregistration_v1::ValidatingWebhookConfiguration> = "admissionregistration.v1.ValidatingWebhookConfiguration";
+
+}  // namespace keelson
 // NOLINTEND

@@ -146,4 +146,20 @@ struct StatefulSet {
 BOOST_DESCRIBE_STRUCT(StatefulSet, (), (metadata, spec, status))
 
 }  // namespace keelson::api::apps_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::apps_v1::ControllerRevision> = "apps.v1.ControllerRevision";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::ReplicaSetSpec> = "apps.v1.ReplicaSetSpec";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::ReplicaSetStatus> = "apps.v1.ReplicaSetStatus";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::ReplicaSet> = "apps.v1.ReplicaSet";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::RollingUpdateStatefulSetStrategy> = "apps.v1.RollingUpdateStatefulSetStrategy";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::StatefulSetUpdateStrategy> = "apps.v1.StatefulSetUpdateStrategy";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::StatefulSetPersistentVolumeClaimRetentionPolicy> = "apps.v1.StatefulSetPersistentVolumeClaimRetentionPolicy";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::StatefulSetOrdinals> = "apps.v1.StatefulSetOrdinals";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::StatefulSetSpec> = "apps.v1.StatefulSetSpec";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::StatefulSetStatus> = "apps.v1.StatefulSetStatus";
+template <> inline constexpr const char* detail::api_message<api::apps_v1::StatefulSet> = "apps.v1.StatefulSet";
+
+}  // namespace keelson
 // NOLINTEND

@@ -75,4 +75,13 @@ struct Scale {
 BOOST_DESCRIBE_STRUCT(Scale, (), (metadata, spec, status))
 
 }  // namespace keelson::api::autoscaling_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v1::CrossVersionObjectReference> = "autoscaling.v1.CrossVersionObjectReference";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v1::HorizontalPodAutoscalerSpec> = "autoscaling.v1.HorizontalPodAutoscalerSpec";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v1::HorizontalPodAutoscalerStatus> = "autoscaling.v1.HorizontalPodAutoscalerStatus";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v1::HorizontalPodAutoscaler> = "autoscaling.v1.HorizontalPodAutoscaler";
+
+}  // namespace keelson
 // NOLINTEND

@@ -200,4 +200,31 @@ struct HorizontalPodAutoscaler {
 BOOST_DESCRIBE_STRUCT(HorizontalPodAutoscaler, (), (metadata, spec, status))
 
 }  // namespace keelson::api::autoscaling_v2
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::MetricTarget> = "autoscaling.v2.MetricTarget";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::ContainerResourceMetricSource> = "autoscaling.v2.ContainerResourceMetricSource";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::MetricValueStatus> = "autoscaling.v2.MetricValueStatus";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::ContainerResourceMetricStatus> = "autoscaling.v2.ContainerResourceMetricStatus";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::CrossVersionObjectReference> = "autoscaling.v2.CrossVersionObjectReference";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::MetricIdentifier> = "autoscaling.v2.MetricIdentifier";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::ExternalMetricSource> = "autoscaling.v2.ExternalMetricSource";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::ExternalMetricStatus> = "autoscaling.v2.ExternalMetricStatus";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::HPAScalingPolicy> = "autoscaling.v2.HPAScalingPolicy";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::HPAScalingRules> = "autoscaling.v2.HPAScalingRules";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::ObjectMetricSource> = "autoscaling.v2.ObjectMetricSource";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::PodsMetricSource> = "autoscaling.v2.PodsMetricSource";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::ResourceMetricSource> = "autoscaling.v2.ResourceMetricSource";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::MetricSpec> = "autoscaling.v2.MetricSpec";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::HorizontalPodAutoscalerBehavior> = "autoscaling.v2.HorizontalPodAutoscalerBehavior";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::HorizontalPodAutoscalerSpec> = "autoscaling.v2.HorizontalPodAutoscalerSpec";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::ObjectMetricStatus> = "autoscaling.v2.ObjectMetricStatus";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::PodsMetricStatus> = "autoscaling.v2.PodsMetricStatus";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::ResourceMetricStatus> = "autoscaling.v2.ResourceMetricStatus";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::MetricStatus> = "autoscaling.v2.MetricStatus";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::HorizontalPodAutoscalerStatus> = "autoscaling.v2.HorizontalPodAutoscalerStatus";
+template <> inline constexpr const char* detail::api_message<api::autoscaling_v2::HorizontalPodAutoscaler> = "autoscaling.v2.HorizontalPodAutoscaler";
+
+}  // namespace keelson
 // NOLINTEND

@@ -156,4 +156,23 @@ struct Job {
 BOOST_DESCRIBE_STRUCT(Job, (), (metadata, spec, status))
 
 }  // namespace keelson::api::batch_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::batch_v1::PodFailurePolicyOnExitCodesRequirement> = "batch.v1.PodFailurePolicyOnExitCodesRequirement";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::PodFailurePolicyOnPodConditionsPattern> = "batch.v1.PodFailurePolicyOnPodConditionsPattern";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::PodFailurePolicyRule> = "batch.v1.PodFailurePolicyRule";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::PodFailurePolicy> = "batch.v1.PodFailurePolicy";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::SuccessPolicyRule> = "batch.v1.SuccessPolicyRule";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::SuccessPolicy> = "batch.v1.SuccessPolicy";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::JobSpec> = "batch.v1.JobSpec";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::JobTemplateSpec> = "batch.v1.JobTemplateSpec";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::CronJobSpec> = "batch.v1.CronJobSpec";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::CronJobStatus> = "batch.v1.CronJobStatus";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::CronJob> = "batch.v1.CronJob";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::UncountedTerminatedPods> = "batch.v1.UncountedTerminatedPods";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::JobStatus> = "batch.v1.JobStatus";
+template <> inline constexpr const char* detail::api_message<api::batch_v1::Job> = "batch.v1.Job";
+
+}  // namespace keelson
 // NOLINTEND

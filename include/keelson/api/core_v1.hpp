@@ -537,4 +537,51 @@ struct TopologySelectorTerm {
 BOOST_DESCRIBE_STRUCT(TopologySelectorTerm, (), (match_label_expressions))
 
 }  // namespace keelson::api::core_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::core_v1::ModifyVolumeStatus> = "core.v1.ModifyVolumeStatus";
+template <> inline constexpr const char* detail::api_message<api::core_v1::PersistentVolumeClaimStatus> = "core.v1.PersistentVolumeClaimStatus";
+template <> inline constexpr const char* detail::api_message<api::core_v1::PersistentVolumeClaim> = "core.v1.PersistentVolumeClaim";
+template <> inline constexpr const char* detail::api_message<api::core_v1::AzureFilePersistentVolumeSource> = "core.v1.AzureFilePersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::SecretReference> = "core.v1.SecretReference";
+template <> inline constexpr const char* detail::api_message<api::core_v1::CSIPersistentVolumeSource> = "core.v1.CSIPersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::CephFSPersistentVolumeSource> = "core.v1.CephFSPersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::CinderPersistentVolumeSource> = "core.v1.CinderPersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ComponentCondition> = "core.v1.ComponentCondition";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ComponentStatus> = "core.v1.ComponentStatus";
+template <> inline constexpr const char* detail::api_message<api::core_v1::EndpointAddress> = "core.v1.EndpointAddress";
+template <> inline constexpr const char* detail::api_message<api::core_v1::EndpointPort> = "core.v1.EndpointPort";
+template <> inline constexpr const char* detail::api_message<api::core_v1::EndpointSubset> = "core.v1.EndpointSubset";
+template <> inline constexpr const char* detail::api_message<api::core_v1::Endpoints> = "core.v1.Endpoints";
+template <> inline constexpr const char* detail::api_message<api::core_v1::EventSource> = "core.v1.EventSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::EventSeries> = "core.v1.EventSeries";
+template <> inline constexpr const char* detail::api_message<api::core_v1::Event> = "core.v1.Event";
+template <> inline constexpr const char* detail::api_message<api::core_v1::FlexPersistentVolumeSource> = "core.v1.FlexPersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::GlusterfsPersistentVolumeSource> = "core.v1.GlusterfsPersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ISCSIPersistentVolumeSource> = "core.v1.ISCSIPersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::LimitRangeItem> = "core.v1.LimitRangeItem";
+template <> inline constexpr const char* detail::api_message<api::core_v1::LimitRangeSpec> = "core.v1.LimitRangeSpec";
+template <> inline constexpr const char* detail::api_message<api::core_v1::LimitRange> = "core.v1.LimitRange";
+template <> inline constexpr const char* detail::api_message<api::core_v1::LocalVolumeSource> = "core.v1.LocalVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::RBDPersistentVolumeSource> = "core.v1.RBDPersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ScaleIOPersistentVolumeSource> = "core.v1.ScaleIOPersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::StorageOSPersistentVolumeSource> = "core.v1.StorageOSPersistentVolumeSource";
+template <> inline constexpr const char* detail::api_message<api::core_v1::VolumeNodeAffinity> = "core.v1.VolumeNodeAffinity";
+template <> inline constexpr const char* detail::api_message<api::core_v1::PersistentVolumeSpec> = "core.v1.PersistentVolumeSpec";
+template <> inline constexpr const char* detail::api_message<api::core_v1::PersistentVolumeStatus> = "core.v1.PersistentVolumeStatus";
+template <> inline constexpr const char* detail::api_message<api::core_v1::PersistentVolume> = "core.v1.PersistentVolume";
+template <> inline constexpr const char* detail::api_message<api::core_v1::PodTemplate> = "core.v1.PodTemplate";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ReplicationControllerSpec> = "core.v1.ReplicationControllerSpec";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ReplicationControllerStatus> = "core.v1.ReplicationControllerStatus";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ReplicationController> = "core.v1.ReplicationController";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ScopedResourceSelectorRequirement> = "core.v1.ScopedResourceSelectorRequirement";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ScopeSelector> = "core.v1.ScopeSelector";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ResourceQuotaSpec> = "core.v1.ResourceQuotaSpec";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ResourceQuotaStatus> = "core.v1.ResourceQuotaStatus";
+template <> inline constexpr const char* detail::api_message<api::core_v1::ResourceQuota> = "core.v1.ResourceQuota";
+template <> inline constexpr const char* detail::api_message<api::core_v1::TopologySelectorLabelRequirement> = "core.v1.TopologySelectorLabelRequirement";
+template <> inline constexpr const char* detail::api_message<api::core_v1::TopologySelectorTerm> = "core.v1.TopologySelectorTerm";
+
+}  // namespace keelson
 // NOLINTEND

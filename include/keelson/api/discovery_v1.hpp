@@ -70,4 +70,16 @@ struct EndpointSlice {
 BOOST_DESCRIBE_STRUCT(EndpointSlice, (), (metadata, address_type, endpoints, ports))
 
 }  // namespace keelson::api::discovery_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::discovery_v1::EndpointConditions> = "discovery.v1.EndpointConditions";
+template <> inline constexpr const char* detail::api_message<api::discovery_v1::ForZone> = "discovery.v1.ForZone";
+template <> inline constexpr const char* detail::api_message<api::discovery_v1::ForNode> = "discovery.v1.ForNode";
+template <> inline constexpr const char* detail::api_message<api::discovery_v1::EndpointHints> = "discovery.v1.EndpointHints";
+template <> inline constexpr const char* detail::api_message<api::discovery_v1::Endpoint> = "discovery.v1.Endpoint";
+template <> inline constexpr const char* detail::api_message<api::discovery_v1::EndpointPort> = "discovery.v1.EndpointPort";
+template <> inline constexpr const char* detail::api_message<api::discovery_v1::EndpointSlice> = "discovery.v1.EndpointSlice";
+
+}  // namespace keelson
 // NOLINTEND

@@ -41,4 +41,11 @@ BOOST_DESCRIBE_STRUCT(Event, (), (metadata, event_time, series, reporting_contro
     deprecated_first_timestamp, deprecated_last_timestamp, deprecated_count))
 
 }  // namespace keelson::api::events_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::events_v1::EventSeries> = "events.v1.EventSeries";
+template <> inline constexpr const char* detail::api_message<api::events_v1::Event> = "events.v1.Event";
+
+}  // namespace keelson
 // NOLINTEND

@@ -164,4 +164,28 @@ struct PriorityLevelConfiguration {
 BOOST_DESCRIBE_STRUCT(PriorityLevelConfiguration, (), (metadata, spec, status))
 
 }  // namespace keelson::api::flowcontrol_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::ExemptPriorityLevelConfiguration> = "flowcontrol.v1.ExemptPriorityLevelConfiguration";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::FlowDistinguisherMethod> = "flowcontrol.v1.FlowDistinguisherMethod";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::PriorityLevelConfigurationReference> = "flowcontrol.v1.PriorityLevelConfigurationReference";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::UserSubject> = "flowcontrol.v1.UserSubject";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::GroupSubject> = "flowcontrol.v1.GroupSubject";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::ServiceAccountSubject> = "flowcontrol.v1.ServiceAccountSubject";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::Subject> = "flowcontrol.v1.Subject";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::ResourcePolicyRule> = "flowcontrol.v1.ResourcePolicyRule";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::NonResourcePolicyRule> = "flowcontrol.v1.NonResourcePolicyRule";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::PolicyRulesWithSubjects> = "flowcontrol.v1.PolicyRulesWithSubjects";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::FlowSchemaSpec> = "flowcontrol.v1.FlowSchemaSpec";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::FlowSchemaStatus> = "flowcontrol.v1.FlowSchemaStatus";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::FlowSchema> = "flowcontrol.v1.FlowSchema";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::QueuingConfiguration> = "flowcontrol.v1.QueuingConfiguration";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::LimitResponse> = "flowcontrol.v1.LimitResponse";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::LimitedPriorityLevelConfiguration> = "flowcontrol.v1.LimitedPriorityLevelConfiguration";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::PriorityLevelConfigurationSpec> = "flowcontrol.v1.PriorityLevelConfigurationSpec";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::PriorityLevelConfigurationStatus> = "flowcontrol.v1.PriorityLevelConfigurationStatus";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1::PriorityLevelConfiguration> = "flowcontrol.v1.PriorityLevelConfiguration";
+
+}  // namespace keelson
 // NOLINTEND

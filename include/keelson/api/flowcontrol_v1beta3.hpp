@@ -164,4 +164,28 @@ struct PriorityLevelConfiguration {
 BOOST_DESCRIBE_STRUCT(PriorityLevelConfiguration, (), (metadata, spec, status))
 
 }  // namespace keelson::api::flowcontrol_v1beta3
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::ExemptPriorityLevelConfiguration> = "flowcontrol.v1beta3.ExemptPriorityLevelConfiguration";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::FlowDistinguisherMethod> = "flowcontrol.v1beta3.FlowDistinguisherMethod";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::PriorityLevelConfigurationReference> = "flowcontrol.v1beta3.PriorityLevelConfigurationReference";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::UserSubject> = "flowcontrol.v1beta3.UserSubject";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::GroupSubject> = "flowcontrol.v1beta3.GroupSubject";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::ServiceAccountSubject> = "flowcontrol.v1beta3.ServiceAccountSubject";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::Subject> = "flowcontrol.v1beta3.Subject";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::ResourcePolicyRule> = "flowcontrol.v1beta3.ResourcePolicyRule";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::NonResourcePolicyRule> = "flowcontrol.v1beta3.NonResourcePolicyRule";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::PolicyRulesWithSubjects> = "flowcontrol.v1beta3.PolicyRulesWithSubjects";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::FlowSchemaSpec> = "flowcontrol.v1beta3.FlowSchemaSpec";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::FlowSchemaStatus> = "flowcontrol.v1beta3.FlowSchemaStatus";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::FlowSchema> = "flowcontrol.v1beta3.FlowSchema";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::QueuingConfiguration> = "flowcontrol.v1beta3.QueuingConfiguration";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::LimitResponse> = "flowcontrol.v1beta3.LimitResponse";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::LimitedPriorityLevelConfiguration> = "flowcontrol.v1beta3.LimitedPriorityLevelConfiguration";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::PriorityLevelConfigurationSpec> = "flowcontrol.v1beta3.PriorityLevelConfigurationSpec";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::PriorityLevelConfigurationStatus> = "flowcontrol.v1beta3.PriorityLevelConfigurationStatus";
+template <> inline constexpr const char* detail::api_message<api::flowcontrol_v1beta3::PriorityLevelConfiguration> = "flowcontrol.v1beta3.PriorityLevelConfiguration";
+
+}  // namespace keelson
 // NOLINTEND

@@ -241,4 +241,38 @@ struct ServiceCIDR {
 BOOST_DESCRIBE_STRUCT(ServiceCIDR, (), (metadata, spec, status))
 
 }  // namespace keelson::api::networking_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::networking_v1::ServiceBackendPort> = "networking.v1.ServiceBackendPort";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressServiceBackend> = "networking.v1.IngressServiceBackend";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressBackend> = "networking.v1.IngressBackend";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::HTTPIngressPath> = "networking.v1.HTTPIngressPath";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::HTTPIngressRuleValue> = "networking.v1.HTTPIngressRuleValue";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::ParentReference> = "networking.v1.ParentReference";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IPAddressSpec> = "networking.v1.IPAddressSpec";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IPAddress> = "networking.v1.IPAddress";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IPBlock> = "networking.v1.IPBlock";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressTLS> = "networking.v1.IngressTLS";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressRule> = "networking.v1.IngressRule";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressSpec> = "networking.v1.IngressSpec";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressPortStatus> = "networking.v1.IngressPortStatus";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressLoadBalancerIngress> = "networking.v1.IngressLoadBalancerIngress";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressLoadBalancerStatus> = "networking.v1.IngressLoadBalancerStatus";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressStatus> = "networking.v1.IngressStatus";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::Ingress> = "networking.v1.Ingress";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressClassParametersReference> = "networking.v1.IngressClassParametersReference";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressClassSpec> = "networking.v1.IngressClassSpec";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::IngressClass> = "networking.v1.IngressClass";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::NetworkPolicyPort> = "networking.v1.NetworkPolicyPort";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::NetworkPolicyPeer> = "networking.v1.NetworkPolicyPeer";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::NetworkPolicyIngressRule> = "networking.v1.NetworkPolicyIngressRule";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::NetworkPolicyEgressRule> = "networking.v1.NetworkPolicyEgressRule";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::NetworkPolicySpec> = "networking.v1.NetworkPolicySpec";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::NetworkPolicy> = "networking.v1.NetworkPolicy";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::ServiceCIDRSpec> = "networking.v1.ServiceCIDRSpec";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::ServiceCIDRStatus> = "networking.v1.ServiceCIDRStatus";
+template <> inline constexpr const char* detail::api_message<api::networking_v1::ServiceCIDR> = "networking.v1.ServiceCIDR";
+
+}  // namespace keelson
 // NOLINTEND

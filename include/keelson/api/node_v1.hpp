@@ -34,4 +34,12 @@ struct RuntimeClass {
 BOOST_DESCRIBE_STRUCT(RuntimeClass, (), (metadata, handler, overhead, scheduling))
 
 }  // namespace keelson::api::node_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::node_v1::Overhead> = "node.v1.Overhead";
+template <> inline constexpr const char* detail::api_message<api::node_v1::Scheduling> = "node.v1.Scheduling";
+template <> inline constexpr const char* detail::api_message<api::node_v1::RuntimeClass> = "node.v1.RuntimeClass";
+
+}  // namespace keelson
 // NOLINTEND

@@ -55,4 +55,12 @@ struct PodDisruptionBudget {
 BOOST_DESCRIBE_STRUCT(PodDisruptionBudget, (), (metadata, spec, status))
 
 }  // namespace keelson::api::policy_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::policy_v1::PodDisruptionBudgetSpec> = "policy.v1.PodDisruptionBudgetSpec";
+template <> inline constexpr const char* detail::api_message<api::policy_v1::PodDisruptionBudgetStatus> = "policy.v1.PodDisruptionBudgetStatus";
+template <> inline constexpr const char* detail::api_message<api::policy_v1::PodDisruptionBudget> = "policy.v1.PodDisruptionBudget";
+
+}  // namespace keelson
 // NOLINTEND

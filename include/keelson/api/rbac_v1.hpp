@@ -87,4 +87,17 @@ struct RoleBinding {
 BOOST_DESCRIBE_STRUCT(RoleBinding, (), (metadata, subjects, role_ref))
 
 }  // namespace keelson::api::rbac_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::rbac_v1::AggregationRule> = "rbac.v1.AggregationRule";
+template <> inline constexpr const char* detail::api_message<api::rbac_v1::PolicyRule> = "rbac.v1.PolicyRule";
+template <> inline constexpr const char* detail::api_message<api::rbac_v1::ClusterRole> = "rbac.v1.ClusterRole";
+template <> inline constexpr const char* detail::api_message<api::rbac_v1::Subject> = "rbac.v1.Subject";
+template <> inline constexpr const char* detail::api_message<api::rbac_v1::RoleRef> = "rbac.v1.RoleRef";
+template <> inline constexpr const char* detail::api_message<api::rbac_v1::ClusterRoleBinding> = "rbac.v1.ClusterRoleBinding";
+template <> inline constexpr const char* detail::api_message<api::rbac_v1::Role> = "rbac.v1.Role";
+template <> inline constexpr const char* detail::api_message<api::rbac_v1::RoleBinding> = "rbac.v1.RoleBinding";
+
+}  // namespace keelson
 // NOLINTEND

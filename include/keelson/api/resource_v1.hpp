@@ -365,4 +365,48 @@ struct ResourceSlice {
 BOOST_DESCRIBE_STRUCT(ResourceSlice, (), (metadata, spec))
 
 }  // namespace keelson::api::resource_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::resource_v1::NetworkDeviceData> = "resource.v1.NetworkDeviceData";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::AllocatedDeviceStatus> = "resource.v1.AllocatedDeviceStatus";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceToleration> = "resource.v1.DeviceToleration";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceRequestAllocationResult> = "resource.v1.DeviceRequestAllocationResult";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::OpaqueDeviceConfiguration> = "resource.v1.OpaqueDeviceConfiguration";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceAllocationConfiguration> = "resource.v1.DeviceAllocationConfiguration";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceAllocationResult> = "resource.v1.DeviceAllocationResult";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::AllocationResult> = "resource.v1.AllocationResult";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::CELDeviceSelector> = "resource.v1.CELDeviceSelector";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::CapacityRequestPolicyRange> = "resource.v1.CapacityRequestPolicyRange";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::CapacityRequestPolicy> = "resource.v1.CapacityRequestPolicy";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::CapacityRequirements> = "resource.v1.CapacityRequirements";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::Counter> = "resource.v1.Counter";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::CounterSet> = "resource.v1.CounterSet";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceAttribute> = "resource.v1.DeviceAttribute";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceCapacity> = "resource.v1.DeviceCapacity";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceCounterConsumption> = "resource.v1.DeviceCounterConsumption";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceTaint> = "resource.v1.DeviceTaint";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::NodeAllocatableResourceMapping> = "resource.v1.NodeAllocatableResourceMapping";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::Device> = "resource.v1.Device";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceSelector> = "resource.v1.DeviceSelector";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ExactDeviceRequest> = "resource.v1.ExactDeviceRequest";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceSubRequest> = "resource.v1.DeviceSubRequest";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceRequest> = "resource.v1.DeviceRequest";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceConstraint> = "resource.v1.DeviceConstraint";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceClaimConfiguration> = "resource.v1.DeviceClaimConfiguration";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceClaim> = "resource.v1.DeviceClaim";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceClassConfiguration> = "resource.v1.DeviceClassConfiguration";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceClassSpec> = "resource.v1.DeviceClassSpec";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::DeviceClass> = "resource.v1.DeviceClass";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ResourceClaimSpec> = "resource.v1.ResourceClaimSpec";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ResourceClaimConsumerReference> = "resource.v1.ResourceClaimConsumerReference";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ResourceClaimStatus> = "resource.v1.ResourceClaimStatus";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ResourceClaim> = "resource.v1.ResourceClaim";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ResourceClaimTemplateSpec> = "resource.v1.ResourceClaimTemplateSpec";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ResourceClaimTemplate> = "resource.v1.ResourceClaimTemplate";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ResourcePool> = "resource.v1.ResourcePool";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ResourceSliceSpec> = "resource.v1.ResourceSliceSpec";
+template <> inline constexpr const char* detail::api_message<api::resource_v1::ResourceSlice> = "resource.v1.ResourceSlice";
+
+}  // namespace keelson
 // NOLINTEND

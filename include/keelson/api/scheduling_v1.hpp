@@ -21,4 +21,10 @@ BOOST_DESCRIBE_STRUCT(PriorityClass, (), (metadata, value, global_default, descr
     preemption_policy))
 
 }  // namespace keelson::api::scheduling_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::scheduling_v1::PriorityClass> = "scheduling.v1.PriorityClass";
+
+}  // namespace keelson
 // NOLINTEND

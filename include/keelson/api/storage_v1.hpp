@@ -164,4 +164,24 @@ struct VolumeAttributesClass {
 BOOST_DESCRIBE_STRUCT(VolumeAttributesClass, (), (metadata, driver_name, parameters))
 
 }  // namespace keelson::api::storage_v1
+
+namespace keelson {
+
+template <> inline constexpr const char* detail::api_message<api::storage_v1::TokenRequest> = "storage.v1.TokenRequest";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::CSIDriverSpec> = "storage.v1.CSIDriverSpec";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::CSIDriver> = "storage.v1.CSIDriver";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::VolumeNodeResources> = "storage.v1.VolumeNodeResources";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::CSINodeDriver> = "storage.v1.CSINodeDriver";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::CSINodeSpec> = "storage.v1.CSINodeSpec";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::CSINode> = "storage.v1.CSINode";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::CSIStorageCapacity> = "storage.v1.CSIStorageCapacity";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::StorageClass> = "storage.v1.StorageClass";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::VolumeAttachmentSource> = "storage.v1.VolumeAttachmentSource";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::VolumeAttachmentSpec> = "storage.v1.VolumeAttachmentSpec";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::VolumeError> = "storage.v1.VolumeError";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::VolumeAttachmentStatus> = "storage.v1.VolumeAttachmentStatus";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::VolumeAttachment> = "storage.v1.VolumeAttachment";
+template <> inline constexpr const char* detail::api_message<api::storage_v1::VolumeAttributesClass> = "storage.v1.VolumeAttributesClass";
+
+}  // namespace keelson
 // NOLINTEND

@@ -105,6 +105,15 @@ struct Deployment {
 };
 BOOST_DESCRIBE_STRUCT(Deployment, (), (metadata, spec, status))
 
+template <> inline constexpr const char* detail::api_message<RollingUpdate> = "apps.v1.RollingUpdateDaemonSet";
+template <> inline constexpr const char* detail::api_message<UpdateStrategy> = "apps.v1.DaemonSetUpdateStrategy";
+template <> inline constexpr const char* detail::api_message<DaemonSetSpec> = "apps.v1.DaemonSetSpec";
+template <> inline constexpr const char* detail::api_message<DaemonSetStatus> = "apps.v1.DaemonSetStatus";
+template <> inline constexpr const char* detail::api_message<DaemonSet> = "apps.v1.DaemonSet";
+template <> inline constexpr const char* detail::api_message<DeploymentSpec> = "apps.v1.DeploymentSpec";
+template <> inline constexpr const char* detail::api_message<DeploymentStatus> = "apps.v1.DeploymentStatus";
+template <> inline constexpr const char* detail::api_message<Deployment> = "apps.v1.Deployment";
+
 extern template struct Codec<RollingUpdate>;
 extern template struct Codec<UpdateStrategy>;
 extern template struct Codec<DaemonSetSpec>;

@@ -53,6 +53,11 @@ struct CertificateSigningRequest {
 };
 BOOST_DESCRIBE_STRUCT(CertificateSigningRequest, (), (metadata, spec, status))
 
+template <> inline constexpr const char* detail::api_message<CertificateSigningRequestSpec> = "certificates.v1.CertificateSigningRequestSpec";
+template <> inline constexpr const char* detail::api_message<CertificateSigningRequestCondition> = "certificates.v1.CertificateSigningRequestCondition";
+template <> inline constexpr const char* detail::api_message<CertificateSigningRequestStatus> = "certificates.v1.CertificateSigningRequestStatus";
+template <> inline constexpr const char* detail::api_message<CertificateSigningRequest> = "certificates.v1.CertificateSigningRequest";
+
 extern template struct Codec<CertificateSigningRequestSpec>;
 extern template struct Codec<CertificateSigningRequestCondition>;
 extern template struct Codec<CertificateSigningRequestStatus>;

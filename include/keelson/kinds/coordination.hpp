@@ -29,6 +29,9 @@ struct Lease {
 };
 BOOST_DESCRIBE_STRUCT(Lease, (), (metadata, spec))
 
+template <> inline constexpr const char* detail::api_message<LeaseSpec> = "coordination.v1.LeaseSpec";
+template <> inline constexpr const char* detail::api_message<Lease> = "coordination.v1.Lease";
+
 extern template struct Codec<LeaseSpec>;
 extern template struct Codec<Lease>;
 extern template std::shared_ptr<Lease> detail::new_blank();

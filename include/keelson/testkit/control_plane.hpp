@@ -1,5 +1,6 @@
 #pragma once
 #include <keelson/cluster_config.hpp>
+#include <keelson/key.hpp>
 #include <keelson/testkit/certificates.hpp>
 #include <keelson/testkit/process.hpp>
 
@@ -38,6 +39,9 @@ struct AuditEntry {
 /// unless KUBEBUILDER_ASSETS chose it.
 class ControlPlane {
  public:
+  /// Whether its programs can be found, for a test that is to be skipped without them.
+  [[nodiscard]] static bool installed();
+
   /// Returns once the server is ready.
   explicit ControlPlane(const ControlPlaneOptions& options = {});
   ControlPlane(const ControlPlane&) = delete;
@@ -52,6 +56,8 @@ class ControlPlane {
                                          std::vector<std::string> groups = {}) const;
   [[nodiscard]] std::filesystem::path kubeconfig_for(std::string user,
                                                      std::vector<std::string> groups = {}) const;
+  /// With a token of a ServiceAccount that exists, and its namespace as the default.
+  [[nodiscard]] ClusterConfig config_for_account(const Key& account) const;
   /// Writes a kubeconfig with this configuration's server, CA, certificate and token.
   [[nodiscard]] std::filesystem::path kubeconfig_for(const ClusterConfig& config) const;
 

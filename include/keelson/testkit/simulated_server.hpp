@@ -87,6 +87,8 @@ class SimulatedServer {
 
   /// Serves a kind, or one more version of it. `singular` and `verbs` may be left empty.
   void add_kind(Resource resource);
+  /// In whatever version.
+  [[nodiscard]] bool serves(const Kind& kind) const;
   /// Deletes its objects and ends its watches, as deleting a CRD does.
   void remove_kind(const Kind& kind);
   /// Stops serving this version of a kind that has another, and ends the kind's watches, as editing

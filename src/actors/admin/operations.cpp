@@ -30,7 +30,8 @@ std::vector<HealthCheck> with_ping(std::vector<HealthCheck> checks) {
 }
 
 Task<Result<void>> run_operations_server(std::string listen, Metrics metrics,
-                                         std::function<ManagerStatus()> status, Logger log) {
+                                         std::function<ManagerStatus()> status, Logger log,
+                                         OperationsRoutes routes) {
   const Executor executor = co_await boost::asio::this_coro::executor;
   const auto server = HttpServer::listen(executor, {.listen = std::move(listen),
                                                     .max_body_bytes = limits::probe_body_bytes,
@@ -39,6 +40,11 @@ Task<Result<void>> run_operations_server(std::string listen, Metrics metrics,
   if (!server) co_return server.error().during("serving metrics and probes");
   log.debug("serving metrics and probes", {{"url", server->url()}});
   co_return co_await server->run([&](ServerRequest request) -> Task<Result<ServerResponse>> {
+    const bool for_metrics = request.path() == "/metrics";
+    if (routes == OperationsRoutes::only_metrics && !for_metrics)
+      co_return ServerResponse::text(404, "try /metrics\n");
+    if (routes == OperationsRoutes::all_but_metrics && for_metrics)
+      co_return ServerResponse::text(404, "try /healthz or /readyz\n");
     co_return answer_operations(request, metrics, status);
   });
 }
@@ -71,9 +77,10 @@ ServerResponse answer_operations(const ServerRequest& request, const Metrics& me
 }
 
 Task<Result<void>> serve_operations(std::string listen, Metrics metrics,
-                                    std::function<ManagerStatus()> status, Logger log) {
+                                    std::function<ManagerStatus()> status, Logger log,
+                                    OperationsRoutes routes) {
   return catch_cancellation(run_operations_server(std::move(listen), std::move(metrics),
-                                                  std::move(status), std::move(log)));
+                                                  std::move(status), std::move(log), routes));
 }
 
 }  // namespace keelson::detail

@@ -15,13 +15,15 @@ namespace {
 
 constexpr std::size_t remembered_undecodables = 1024;
 
-std::string watch_name(const Kind& kind, const Watch& watch) {
+std::string watch_name(const Kind& kind, const Watch& watch, bool dynamic) {
   std::vector<std::string> parts;
   if (!watch.namespaces.empty())
     parts.push_back(fmt::format("in {}", fmt::join(watch.namespaces, ",")));
   if (!watch.labels.empty()) parts.push_back(watch.labels);
   if (!watch.fields.empty()) parts.push_back(watch.fields);
   if (watch.metadata_only) parts.emplace_back("metadata");
+  if (watch.optional) parts.emplace_back("optional");
+  if (dynamic) parts.emplace_back("dynamic");
   return parts.empty() ? kind.text() : fmt::format("{} ({})", kind.text(), fmt::join(parts, "; "));
 }
 
@@ -32,8 +34,11 @@ bool is_conversion_failure(const Error& error) {
 
 }  // namespace
 
-Informer::Informer(Kind kind, Watch watch)
-    : kind_(std::move(kind)), watch_(std::move(watch)), name_(watch_name(kind_, watch_)) {
+Informer::Informer(Kind kind, Watch watch, bool dynamic)
+    : kind_(std::move(kind)),
+      watch_(std::move(watch)),
+      dynamic_(dynamic),
+      name_(watch_name(kind_, watch_, dynamic)) {
   const auto pointers = std::exchange(watch_.pointers, {});
   declare(pointers, std::exchange(watch_.indexes, {}));
   for (const std::string& ns : watch_.namespaces) partitions_.emplace_back().ns = ns;
@@ -42,7 +47,21 @@ Informer::Informer(Kind kind, Watch watch)
 
 bool Informer::serves(const Kind& kind, const Watch& watch) const {
   return kind == kind_ && watch.namespaces == watch_.namespaces && watch.labels == watch_.labels &&
-         watch.fields == watch_.fields && watch.metadata_only == watch_.metadata_only;
+         watch.fields == watch_.fields && watch.metadata_only == watch_.metadata_only &&
+         watch.optional == watch_.optional;
+}
+
+bool Informer::picks(const Watch& watch) const {
+  const auto among = [](const std::vector<std::string>& declared) {
+    return [&declared](const std::string& one) { return std::ranges::count(declared, one) > 0; };
+  };
+  return std::ranges::all_of(watch.pointers, among(watch_.pointers)) &&
+         std::ranges::all_of(watch.indexes, among(watch_.indexes));
+}
+
+void Informer::drop() {
+  dropped_ = true;
+  signal_progress();
 }
 
 void Informer::require_unfrozen() const {
@@ -88,7 +107,11 @@ Task<Result<void>> Informer::run(std::shared_ptr<ClientCore> client) {
   }
   for (Partition& partition : partitions_)
     watchers.spawn(strand, run_checked_watcher(this, &partition, client));
-  co_return co_await watchers.join();
+  auto outcome = co_await watchers.join();
+  if (!dropped_) co_return outcome;
+  // A store may outlive its watch.
+  for (Partition& partition : partitions_) partition.table.exchange({});
+  co_return outcome;
 }
 
 WatchStatus Informer::status() const {
@@ -97,7 +120,9 @@ WatchStatus Informer::status() const {
                      .synced = synced_.is_open(),
                      .events = events_,
                      .relists = relists_,
-                     .errors = errors_};
+                     .errors = errors_,
+                     .optional = watch_.optional,
+                     .dynamic = dynamic_};
   const TimePoint now = std::chrono::steady_clock::now();
   const std::scoped_lock lock{mutex_};
   for (const Partition& partition : partitions_) {
@@ -118,6 +143,7 @@ WatchStatus Informer::status() const {
 }
 
 std::optional<Error> Informer::failure() const {
+  if (dropped_) return Error{Errc::bad_input, "the watch of " + name_ + " has been dropped"};
   const std::scoped_lock lock{mutex_};
   const auto failing = std::ranges::find_if(
       partitions_, [](const Partition& partition) { return partition.failure.has_value(); });
@@ -244,6 +270,8 @@ void Informer::report(Partition& partition, WatchPhase phase, std::optional<Erro
     if (partition.phase == phase && !partition.failure && !failure) return;
     if (failure && !partition.synced && is_conversion_failure(*failure))
       partition.awaits_conversion = true;
+    if (phase == WatchPhase::watching || phase == WatchPhase::absent)
+      kind_is_served_ = phase == WatchPhase::watching;
     partition.phase = phase;
     partition.failure = std::move(failure);
     partition.refused = refused;

@@ -45,7 +45,7 @@ struct StagedList {
 /// `Subscription`, and can still be read afterwards.
 class Informer {
  public:
-  Informer(Kind kind, Watch watch);
+  Informer(Kind kind, Watch watch, bool dynamic = false);
 
   /// \name Before it is frozen. Afterwards, those that change it throw `std::logic_error`.
   /// @{
@@ -69,6 +69,13 @@ class Informer {
   [[nodiscard]] const Gate& synced() const { return synced_; }
   [[nodiscard]] WatchStatus status() const;
   [[nodiscard]] std::optional<Error> failure() const;
+  /// Whether the kind was there when the cluster last said.
+  [[nodiscard]] bool kind_is_served() const { return kind_is_served_; }
+  /// Whether it can give these pointers and indexes.
+  [[nodiscard]] bool picks(const Watch& watch) const;
+  /// Marks a dynamic one whose last holder has left: reads fail, and no write will show in it.
+  void drop();
+  [[nodiscard]] bool dropped() const { return dropped_; }
   /// Null until the kind has been found.
   [[nodiscard]] Ref<Resource> resource() const;
   /// Whether a selector may keep an object that exists out of the table.
@@ -141,12 +148,15 @@ class Informer {
 
   Kind kind_;
   Watch watch_;
+  bool dynamic_;
   std::string name_;
   WatchTuning tuning_;
   std::vector<std::string> field_managers_;
   std::deque<Partition> partitions_;  // In order of namespace.
   std::vector<Observer> observers_;
   std::atomic<bool> frozen_ = false;
+  std::atomic<bool> kind_is_served_ = false;
+  std::atomic<bool> dropped_ = false;
   Gate synced_;
   std::atomic<std::uint64_t> events_ = 0;
   std::atomic<std::uint64_t> relists_ = 0;

@@ -96,8 +96,9 @@ Task<Result<void>> Watcher::find_kind() {
 }
 
 Task<Result<void>> Watcher::on_failure(Error error) {
-  informer_->count_error();
   const bool absent = error.code == Errc::unknown_kind;
+  const bool foreseen = absent && informer_->watch().optional;
+  if (!foreseen) informer_->count_error();
   if (absent && error.http_status != 404 && plan_.url_gone()) {
     // The objects are still there if only our version of them has gone.
     Kind any_version = informer_->kind();
@@ -108,13 +109,18 @@ Task<Result<void>> Watcher::on_failure(Error error) {
     if (other.is(Errc::unknown_kind)) plan_.kind_gone();
   }
   if (std::string text = error.text(); text != last_complaint_) {
-    log_.write(error.code == Errc::expired ? LogLevel::debug : LogLevel::warning,
+    const LogLevel level = foreseen ? LogLevel::info : LogLevel::warning;
+    log_.write(error.code == Errc::expired ? LogLevel::debug : level,
                absent ? "waiting for the kind to be served" : "the watch will try again",
                {{"error", text}});
     last_complaint_ = std::move(text);
   }
   informer_->report(*partition_, absent ? WatchPhase::absent : WatchPhase::retrying,
                     std::move(error), !absent && plan_.refused());
+  if (foreseen) {
+    informer_->report_synced(*partition_);
+    informer_->tell_quiet();
+  }
   co_return Result<void>{};
 }
 

@@ -62,8 +62,13 @@ void LoopBuilder::filter(Predicate predicate) const {
 }
 
 void LoopBuilder::add_owned(Kind kind, Watch watch, Predicate predicate) const {
-  add_source(loop_->plan(), std::move(kind), std::move(watch),
+  LoopPlan& plan = loop_->plan();
+  add_source(plan, std::move(kind), std::move(watch),
              {.role = Source::Role::owned, .predicate = std::move(predicate)});
+  plan.rights->grant(*plan.sources.back().informer, {rbac::get, rbac::create, rbac::patch});
+  // The OwnerReferencesPermissionEnforcement admission plugin asks for this.
+  if (const Informer* owners = plan.primary())
+    plan.rights->grant(*owners, {rbac::update}, "finalizers");
 }
 
 void LoopBuilder::add_mapped(Kind kind, Mapper mapper, Watch watch, Predicate predicate) const {
@@ -87,6 +92,26 @@ void LoopBuilder::set_entry_reconciler(EntryReconciler reconciler) const {
   loop_->plan().by_key = nullptr;
 }
 
+Kind LoopBuilder::describe(Resource resource) const {
+  loop_->plan().rights->describe(resource);
+  return std::move(resource.kind);
+}
+
+void LoopBuilder::grant(Kind kind, rbac::Verbs verbs, rbac::Only only) const {
+  loop_->plan().rights->grant(std::move(kind), std::move(verbs), std::move(only));
+}
+
+void LoopBuilder::grant(rbac::Right right) const { loop_->plan().rights->grant(std::move(right)); }
+
+void LoopBuilder::grant_events() const {
+  loop_->plan().rights->grant_events(loop_->plan().primary());
+}
+
+void LoopBuilder::grant_finalizers() const {
+  if (const Informer* primary = loop_->plan().primary())
+    loop_->plan().rights->grant(*primary, {rbac::patch});
+}
+
 Error undecodable(const Context& context, const Entry& entry, const Error& error) {
   ContextAccess::report_undecodable(context, entry, error);
   return error.permanent();
@@ -99,6 +124,21 @@ void Controller::wake(Key key, std::string why) const {
 }
 
 void Controller::set_concurrency(std::size_t limit) const { loop_->set_concurrency(limit); }
+
+DynamicWatch Controller::add_watch(Kind kind, Mapper mapper, Watch watch,
+                                   Predicate predicate) const {
+  if (!mapper) throw std::invalid_argument{"add_watch() was given no mapper"};
+  return loop_->add_source(std::move(kind), std::move(watch),
+                           {.role = detail::Source::Role::mapped,
+                            .predicate = std::move(predicate),
+                            .mapper = std::move(mapper)});
+}
+
+DynamicWatch Controller::add_owned(Kind kind, Watch watch, Predicate predicate) const {
+  return loop_->add_source(
+      std::move(kind), std::move(watch),
+      {.role = detail::Source::Role::owned, .predicate = std::move(predicate)});
+}
 
 ControllerStatus Controller::status() const { return loop_->status(); }
 

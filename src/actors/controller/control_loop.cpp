@@ -35,11 +35,15 @@ void ControlLoop::connect(std::shared_ptr<Runtime> runtime, Readers reader) {
     election->subscribe([mailbox = actor_.mailbox()] { mailbox.merge(1, Reshard{}, absorb); });
   }
   Informers own;
-  for (const Source& source : plan_.sources) own.push_back(source.informer);
+  for (const Source& source : plan_.sources) {
+    own.push_back(source.informer);
+    if (source.informer->watch().optional) resync_when_served_or_not(*source.informer);
+  }
   std::size_t unset = 0;
   limit_.compare_exchange_strong(unset, plan_.options.concurrency);
-  loop_ = std::make_shared<LoopContext>(plan_.name, std::move(runtime), plan_.options,
-                                        std::move(own), reader);
+  loop_ =
+      std::make_shared<LoopContext>(plan_.name, std::move(runtime), plan_.options, std::move(own),
+                                    reader, [dynamic = dynamic_] { return dynamic->informers(); });
   queue_state_.emplace(plan_.options);
   const Metrics& registry = loop_->core().options.metrics;
   metrics_.emplace(registry, plan_.name);
@@ -48,6 +52,27 @@ void ControlLoop::connect(std::shared_ptr<Runtime> runtime, Readers reader) {
     metrics_->measure(queue_state_->queue, limit_, clock_->now());
   });
   connected_ = true;
+}
+
+void ControlLoop::resync_when_served_or_not(Informer& informer) {
+  informer.observe({.status = [this, &informer, served = false](const WatchStatus&) mutable {
+    if (served == informer.kind_is_served()) return;
+    served = !served;
+    if (started_) resync();
+  }});
+}
+
+DynamicWatch ControlLoop::add_source(Kind kind, Watch watch, Source source) {
+  std::ranges::copy(source.predicate.pointers, std::back_inserter(watch.pointers));
+  auto hold = CacheAccess::state(plan_.cache).hold(std::move(kind), std::move(watch));
+  source.informer = hold->informer();
+  EntryStore store = CacheAccess::store(source.informer);
+  return {std::move(store), dynamic_->add(std::move(source), std::move(hold))};
+}
+
+Ref<Source> ControlLoop::source_numbered(std::size_t number) const {
+  if (number >= DynamicSources::first_number) return dynamic_->find(number);
+  return {Ref<Source>{}, &plan_.sources[number]};
 }
 
 void ControlLoop::disconnect() {
@@ -71,15 +96,15 @@ Task<Result<void>> ControlLoop::wait_to_start() {
   co_return co_await election->wait_to_lead(loop_->view.relied_on());
 }
 
-void ControlLoop::listen(std::size_t source) {
-  if (plan_.sources[source].role == Source::Role::read) return;
-  // A sharded loop takes its backlog shard by shard.
-  loop_->view.listen(source, [mailbox = actor_.mailbox(), source, reader = loop_->view.reader(),
-                              sharded = sharded_](const Notice& notice) {
-    if (sharded && notice.change.initial) return;
+Listener ControlLoop::listener_for(std::size_t source) const {
+  // A sharded loop takes the backlog of its declared watches shard by shard.
+  const bool skips_backlog = sharded_ && source < DynamicSources::first_number;
+  return [mailbox = actor_.mailbox(), source, reader = loop_->view.reader(),
+          skips_backlog](const Notice& notice) {
+    if (skips_backlog && notice.change.initial) return;
     mailbox.merge(merge_key(notice.change.latest(), source),
                   Routed{source, notice.change, (notice.read_by & reader) != 0}, absorb);
-  });
+  };
 }
 
 Task<Result<void>> ControlLoop::run() {
@@ -87,7 +112,6 @@ Task<Result<void>> ControlLoop::run() {
   waiting_.spawn(strand, wait_to_start());
   if (auto waited = co_await waiting_.join(); !waited || draining_) co_return waited;
 
-  if (const Informer* primary = plan_.primary()) primary_resource_ = primary->resource();
   strand_ = strand;
   alarm_ = clock_->make_alarm(strand);
   next_chores_ = clock_->now();
@@ -96,7 +120,11 @@ Task<Result<void>> ControlLoop::run() {
   handle(Resize{});
 
   // Until now it has heard nothing, so that a standby piles nothing up.
-  for (std::size_t source = 0; source < plan_.sources.size(); ++source) listen(source);
+  for (std::size_t source = 0; source < plan_.sources.size(); ++source) {
+    if (plan_.sources[source].role != Source::Role::read)
+      loop_->view.listen(source, listener_for(source));
+  }
+  dynamic_->listen([this](std::size_t source) { return listener_for(source); });
   started_ = true;
   loop_->log().info("controller started", {{"concurrency", std::to_string(limit_)}});
   const auto ended =
@@ -105,6 +133,7 @@ Task<Result<void>> ControlLoop::run() {
   draining_ = true;
   started_ = false;
   loop_->view.stop_listening();
+  dynamic_->listen(nullptr);
   taking_on_.cancel();
   const auto joined = co_await join_workers();
   const auto taken_on = co_await taking_on_.join();
@@ -158,7 +187,12 @@ void ControlLoop::handle(LoopMessage message) {
 }
 
 void ControlLoop::route(const Routed& routed, ShardSet among) {
-  const Source& source = plan_.sources[routed.source];
+  const Ref<Source> held = source_numbered(routed.source);
+  if (!held) return;
+  const Source& source = *held;
+  // An optional kind may be found only now.
+  if (!primary_resource_ && plan_.primary() != nullptr)
+    primary_resource_ = plan_.primary()->resource();
   const Change& change = routed.change;
   const bool primary = source.role == Source::Role::primary;
   if (primary && !change.initial && !(change.before && change.after)) {

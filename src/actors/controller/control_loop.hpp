@@ -1,8 +1,10 @@
 #pragma once
 #include <keelson/actor.hpp>
+#include "actors/controller/dynamic_sources.hpp"
 #include "actors/controller/key_share.hpp"
 #include "actors/controller/loop_metrics.hpp"
 #include "actors/controller/routing.hpp"
+#include "actors/rbac/declared_rights.hpp"
 #include "actors/reconcile/reconcile_scope.hpp"
 
 #include <boost/asio/cancellation_signal.hpp>
@@ -15,6 +17,7 @@ namespace keelson::detail {
 struct LoopPlan {
   std::string name;
   Cache cache;
+  std::shared_ptr<DeclaredRights> rights;  ///< The manager's.
   ControllerOptions options;
   std::vector<Source> sources;  ///< The primary one, if there is one, is first.
   Reconciler by_key;
@@ -65,6 +68,8 @@ class ControlLoop {
   // Any thread may call these at any time.
   void wake(Key key, std::string why) const;
   void set_concurrency(std::size_t limit);
+  /// `source` lacks only its informer.
+  DynamicWatch add_source(Kind kind, Watch watch, Source source);
   [[nodiscard]] ControllerStatus status() const;
   /// How long its strand has gone without taking a turn that was due.
   [[nodiscard]] Duration stalled_for() const;
@@ -92,7 +97,10 @@ class ControlLoop {
   };
 
   Task<Result<void>> wait_to_start();
-  void listen(std::size_t source);
+  [[nodiscard]] Listener listener_for(std::size_t source) const;
+  /// Null for a dynamic one that has gone.
+  [[nodiscard]] Ref<Source> source_numbered(std::size_t number) const;
+  void resync_when_served_or_not(Informer& informer);
   void resync() const;
   void handle(LoopMessage message);
   /// If the keys are shared out, it passes over those outside the shards `among`.
@@ -130,6 +138,7 @@ class ControlLoop {
   LoopPlan plan_;
   std::shared_ptr<Clock> clock_;
   Actor<LoopMessage> actor_;
+  std::shared_ptr<DynamicSources> dynamic_ = std::make_shared<DynamicSources>();
   TaskGroup waiting_;
   TaskGroup taking_on_;
   std::atomic<bool> started_ = false;

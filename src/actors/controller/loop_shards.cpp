@@ -3,6 +3,7 @@
 #include "actors/controller/control_loop.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 /// \file
 /// What a control loop does as its replica gains and loses shards.
@@ -44,9 +45,13 @@ Task<Result<void>> ControlLoop::take_on(Terms terms) {
   for (const auto& [key, cause] : share_.unpark(started)) add(key, Priority::fresh, cause);
   dispatch();
   TimeSlice slice;
-  for (std::size_t source = 0; source < plan_.sources.size(); ++source) {
-    if (plan_.sources[source].role == Source::Role::read) continue;
-    for (Ref<Entry>& entry : plan_.sources[source].informer->select({})) {
+  std::vector<std::size_t> sources(plan_.sources.size());
+  std::iota(sources.begin(), sources.end(), std::size_t{0});
+  std::ranges::copy(dynamic_->numbers(), std::back_inserter(sources));
+  for (const std::size_t source : sources) {
+    const Ref<Source> held = source_numbered(source);
+    if (!held || held->role == Source::Role::read) continue;
+    for (Ref<Entry>& entry : held->informer->select({})) {
       route({source, {.after = std::move(entry), .initial = true}}, started);
       dispatch();
       if (!slice.spent()) continue;

@@ -16,7 +16,7 @@ struct Source {
   Mapper mapper;
 };
 
-/// A change from the source with this index.
+/// A change from the source with this number: its index, unless it is a dynamic one.
 struct Routed {
   std::size_t source = 0;
   Change change;

@@ -19,29 +19,6 @@ constexpr std::chrono::milliseconds election_head_start{500};
 /// For releasing shards once the leader's Lease is lost, perhaps since the server is out of reach.
 constexpr std::chrono::milliseconds last_round{250};
 
-ElectionOptions named_election(const ManagerState& state) {
-  ElectionOptions election = state.options.election.value_or(ElectionOptions{});
-  election.identity = state.identity;
-  if (election.name.empty()) election.name = state.options.name;
-  return election;
-}
-
-Result<void> check_declarations(const ManagerState& state) {
-  if (state.options.name.empty()) return Error{Errc::bad_input, "the manager has no name"};
-  std::set<std::string> names;
-  for (const auto& loop : state.loops) {
-    if (auto checked = loop->plan().check(); !checked) return checked;
-    if (!names.insert(loop->name()).second)
-      return Error{Errc::bad_input, "two controllers are called " + loop->name()};
-  }
-  for (const auto& informer : CacheAccess::state(state.cache).informers) {
-    for (const std::string& ns : informer->watch().namespaces) {
-      if (auto checked = check_segment("namespace", ns); !checked) return checked;
-    }
-  }
-  return state.options.election ? check_election(named_election(state)) : Result<void>{};
-}
-
 Result<Client> connect_client(const ManagerState& state, const Executor& executor) {
   const ManagerOptions& options = state.options;
   ClientOptions settings{.field_manager = options.name,
@@ -51,10 +28,14 @@ Result<Client> connect_client(const ManagerState& state, const Executor& executo
                          .metrics = options.metrics,
                          .clock = options.clock,
                          .protobuf = options.protobuf};
-  if (const auto* cluster = std::get_if<ClusterConfig>(&state.server)) {
-    return Client::create(executor, *cluster, std::move(settings));
-  }
-  return Client{std::get<std::shared_ptr<Transport>>(state.server), std::move(settings)};
+  const auto* cluster = std::get_if<ClusterConfig>(&state.server);
+  auto transport = cluster != nullptr
+                       ? Transport::create(executor, *cluster, transport_options(settings))
+                       : std::get<std::shared_ptr<Transport>>(state.server);
+  if (!transport) return transport.error();
+  if (state.wrap_transport) *transport = state.wrap_transport(std::move(*transport));
+  return Client{std::move(*transport), std::move(settings),
+                cluster != nullptr ? cluster->default_namespace : "default"};
 }
 
 /// Starts a manager's parts in order and stops them in the reverse order. It lives on one strand.
@@ -102,7 +83,7 @@ class Lifecycle {
       for (const std::string& name : sharing)
         cache.field_managers.push_back(own_field_manager(manager, name));
     }
-    for (const auto& informer : cache.informers)
+    for (const auto& informer : cache.declared)
       informer->observe({.synced = [nudge = shard_nudge_] { nudge.open(); }});
     cache.freeze();
   }
@@ -123,8 +104,7 @@ class Lifecycle {
   }
 
   void start_election() {
-    ElectionOptions election = named_election(*state_);
-    if (election.ns.empty()) election.ns = runtime_->client.default_namespace();
+    ElectionOptions election = state_->election();
     const auto make_way = [this](Error why) { start(servers_, strand_, failing(std::move(why))); };
     elector_.emplace(runtime_->client,
                      Elector::Setup{.election = election,
@@ -154,7 +134,7 @@ class Lifecycle {
     if (which == Loops::all) {
       // Leading tasks wait for every watch.
       for (const WatchStatus& watch : state_->cache.status()) {
-        if (watch.refused) found.insert(Fitness::unable);
+        if (watch.refused && !watch.dynamic) found.insert(Fitness::unable);
       }
     }
     if (found.empty()) return Fitness::sound;
@@ -218,7 +198,7 @@ class Lifecycle {
   }
 
   Task<Result<void>> wait_to_lead() const {
-    const Informers& informers = CacheAccess::state(state_->cache).informers;
+    const Informers& informers = CacheAccess::state(state_->cache).declared;
     for (const auto& informer : informers) {
       if (auto synced = co_await informer->synced().wait(); !synced) co_return synced;
     }
@@ -272,6 +252,22 @@ class Lifecycle {
 };
 
 }  // namespace
+
+Result<void> check_declarations(const ManagerState& state) {
+  if (state.options.name.empty()) return Error{Errc::bad_input, "the manager has no name"};
+  std::set<std::string> names;
+  for (const auto& loop : state.loops) {
+    if (auto checked = loop->plan().check(); !checked) return checked;
+    if (!names.insert(loop->name()).second)
+      return Error{Errc::bad_input, "two controllers are called " + loop->name()};
+  }
+  for (const auto& informer : CacheAccess::state(state.cache).declared) {
+    for (const std::string& ns : informer->watch().namespaces) {
+      if (auto checked = check_segment("namespace", ns); !checked) return checked;
+    }
+  }
+  return state.options.election ? check_election(state.election()) : Result<void>{};
+}
 
 Task<Result<void>> run_manager(std::shared_ptr<ManagerState> state) {
   if (state->started.exchange(true)) co_return Error{Errc::bad_input, "a manager runs only once"};

@@ -38,13 +38,31 @@ ManagerState::ManagerState(Server way_in, ManagerOptions settings)
       options(std::move(settings)),
       identity(options.election && !options.election->identity.empty() ? options.election->identity
                                                                        : new_identity()),
-      cache({.namespaces = options.namespaces, .tuning = options.watch_tuning}) {
+      cache({.namespaces = options.namespaces, .tuning = options.watch_tuning}),
+      rights(std::make_shared<DeclaredRights>(CacheAccess::state(cache).options.namespaces)) {
   if (options.election && !options.dry_run)
     election_state = std::make_shared<ElectionState>(options.election->shards, options.clock);
 }
 
 ManagerState::~ManagerState() {
   for (const auto& loop : loops) loop->disconnect();
+}
+
+ElectionOptions ManagerState::election() const {
+  ElectionOptions election = options.election.value_or(ElectionOptions{});
+  election.identity = identity;
+  if (election.name.empty()) election.name = options.name;
+  const auto* cluster = std::get_if<ClusterConfig>(&server);
+  if (election.ns.empty() && cluster != nullptr) election.ns = cluster->default_namespace;
+  if (election.ns.empty()) election.ns = "default";
+  return election;
+}
+
+detail::DeclaredRights ManagerState::with_watches() const {
+  DeclaredRights all = *rights;
+  for (const auto& informer : CacheAccess::state(cache).declared)
+    all.grant(*informer, {rbac::list, rbac::watch});
+  return all;
 }
 
 Manager::Manager(ClusterConfig cluster, ManagerOptions options)
@@ -55,7 +73,7 @@ Manager::Manager(std::shared_ptr<Transport> transport, ManagerOptions options)
 
 std::shared_ptr<detail::ControlLoop> Manager::add_loop(std::string name, Kind kind, Watch watch) {
   require_unstarted(*state_, "controller " + name);
-  detail::LoopPlan plan{.name = std::move(name), .cache = state_->cache};
+  detail::LoopPlan plan{.name = std::move(name), .cache = state_->cache, .rights = state_->rights};
   if (kind != Kind{}) {
     detail::CacheState& cache = detail::CacheAccess::state(state_->cache);
     plan.sources.push_back({.informer = cache.informer_for(std::move(kind), std::move(watch))});
@@ -76,6 +94,27 @@ void Manager::add_task(std::string name, Phase phase,
                        std::function<Task<Result<void>>(Context)> task) {
   require_unstarted(*state_, "task " + name);
   state_->tasks.push_back({std::move(name), phase, std::move(task)});
+}
+
+void Manager::may(Kind kind, rbac::Verbs verbs, rbac::Only only) {
+  require_unstarted(*state_, "a right");
+  state_->rights->grant(std::move(kind), std::move(verbs), std::move(only));
+}
+
+void Manager::may(rbac::Right right) {
+  require_unstarted(*state_, "a right");
+  state_->rights->grant(std::move(right));
+}
+
+void Manager::describe(Resource resource) {
+  if (!state_->started) state_->rights->describe(resource);
+}
+
+Result<rbac::Rights> Manager::rights() const {
+  auto rights = state_->with_watches().rights();
+  if (rights && state_->options.election)
+    std::ranges::move(rbac::for_election(state_->election()), std::back_inserter(*rights));
+  return rights;
 }
 
 void Manager::add_readiness_check(std::string name, std::function<Result<void>()> check) {

@@ -30,6 +30,9 @@ struct ManagerState {
   ManagerOptions options;
   std::string identity;
   Cache cache;
+  std::shared_ptr<DeclaredRights> rights;
+  /// If set, every request goes through the transport that this makes of the real one.
+  std::function<std::shared_ptr<Transport>(std::shared_ptr<Transport>)> wrap_transport;
   std::vector<std::shared_ptr<ControlLoop>> loops;
   std::vector<ManagedTask> tasks;
   std::vector<ReadinessCheck> checks;
@@ -39,11 +42,23 @@ struct ManagerState {
   Gate stopping;
 
   [[nodiscard]] ManagerStatus status() const;
+  /// Its election's options, with the defaults filled in.
+  [[nodiscard]] ElectionOptions election() const;
+  /// `rights`, and those of its watches.
+  [[nodiscard]] DeclaredRights with_watches() const;
+};
+
+/// The runtime's way into a `Manager`.
+struct ManagerAccess {
+  [[nodiscard]] static ManagerState& state(const Manager& manager) { return *manager.state_; }
 };
 
 /// Keeps the `keelson_watch_*` series current for as long as the result is held.
 [[nodiscard]] std::shared_ptr<void> export_watch_metrics(const Metrics& metrics,
                                                          const Cache& cache);
+
+/// Errors: `bad_input`.
+[[nodiscard]] Result<void> check_declarations(const ManagerState& state);
 
 /// One whole life of a manager, from its first connection to its last.
 [[nodiscard]] Task<Result<void>> run_manager(std::shared_ptr<ManagerState> state);

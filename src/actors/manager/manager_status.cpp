@@ -16,7 +16,8 @@ HealthCheck caches_check(const std::vector<WatchStatus>& watches) {
   std::vector<std::string> problems;
   for (const WatchStatus& watch : watches) {
     // A cache that has synced stays ready through an outage: a restart would only lose it.
-    if (watch.synced && !watch.refused && watch.phase != WatchPhase::absent) continue;
+    const bool missing = watch.phase == WatchPhase::absent && !watch.optional;
+    if (watch.dynamic || (watch.synced && !watch.refused && !missing)) continue;
     // This process may be that webhook, which its Service reaches only once it is ready.
     if (watch.awaits_conversion) continue;
     problems.push_back(fmt::format("waiting for {}: {}", watch.name,
@@ -100,10 +101,27 @@ ManagerStatus ManagerState::status() const {
 
 std::shared_ptr<void> export_watch_metrics(const Metrics& metrics, const Cache& cache) {
   std::map<std::string, WatchSeries> series;
-  for (const WatchStatus& watch : cache.status())
-    series.try_emplace(watch.name, metrics, MetricLabels{{"watch", watch.name}});
-  return metrics.before_render([series = std::move(series), cache] {
-    for (const WatchStatus& watch : cache.status()) series.at(watch.name).update(watch);
+  for (const WatchStatus& watch : cache.status()) {
+    if (!watch.dynamic)
+      series.try_emplace(watch.name, metrics, MetricLabels{{"watch", watch.name}});
+  }
+  // Dynamic watches are summed, since a series for each would grow without bound.
+  const Gauge watches = metrics.gauge("keelson_dynamic_watches", "Watches added while running.");
+  const Gauge bytes =
+      metrics.gauge("keelson_dynamic_watch_bytes", "Memory that their objects take.");
+  return metrics.before_render([series = std::move(series), cache, watches, bytes] {
+    std::size_t count = 0;
+    std::size_t size = 0;
+    for (const WatchStatus& watch : cache.status()) {
+      if (watch.dynamic) {
+        ++count;
+        size += watch.bytes;
+      } else {
+        series.at(watch.name).update(watch);
+      }
+    }
+    watches.set(static_cast<double>(count));
+    bytes.set(static_cast<double>(size));
   });
 }
 

@@ -102,7 +102,7 @@ void SentApplies::sweep(TimePoint now) {
   next_sweep_ = now + apply_sweep_interval;
   std::erase_if(sent_, [](const auto& one) {
     const auto& [informer, object] = one.first.first;
-    return !informer->find(object.ns, object.name);
+    return informer->dropped() || !informer->find(object.ns, object.name);
   });
 }
 

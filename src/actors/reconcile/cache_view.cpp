@@ -73,10 +73,11 @@ Error nothing_watches(const Informers& informers, const Kind& kind) {
 
 }  // namespace
 
-CacheView::CacheView(Cache cache, Informers own, Readers reader)
+CacheView::CacheView(Cache cache, Informers own, Readers reader, std::function<Informers()> added)
     : unheard_writes(reader),
       cache_(std::move(cache)),
       own_(std::move(own)),
+      added_(added ? std::move(added) : [] { return Informers{}; }),
       reader_(reader),
       listens_(own_.size()) {
   for (const auto& informer : own_) holds_.emplace_back(informer);
@@ -94,23 +95,30 @@ bool CacheView::is_own(const Informer& informer) const {
 }
 
 Result<std::shared_ptr<Informer>> CacheView::watch_for(const KindRead& read) const {
-  const CacheState& all = cache();
+  const CacheState& state = cache();
   const auto own = [&](const Informer& one) { return covers(one, read); };
-  if (const auto* found = widest(own_, read, own)) return *found;
-  const auto shared = [&](const Informer& one) { return covers(one, read) && all.is_shared(one); };
-  if (const auto* found = widest(all.informers, read, shared)) return *found;
+  Informers with_added = added_();
+  if (!with_added.empty()) with_added.insert(with_added.begin(), own_.begin(), own_.end());
+  const Informers& mine = with_added.empty() ? own_ : with_added;
+  if (const auto* found = widest(mine, read, own)) return *found;
+
+  const InformerList informers = state.all();
+  const auto shared = [&](const Informer& one) {
+    return covers(one, read) && state.is_shared(one);
+  };
+  if (const auto* found = widest(*informers, read, shared)) return *found;
   const auto complete = [&](const Informer& one) {
     return covers(one, read) && !one.filtered() && !one.watch().metadata_only &&
-           (!read.ns.empty() || spans(one.watch().namespaces, all.options.namespaces) ||
+           (!read.ns.empty() || spans(one.watch().namespaces, state.options.namespaces) ||
             is_cluster_scoped(one));
   };
-  if (const auto* found = widest(all.informers, read, complete)) return *found;
+  if (const auto* found = widest(*informers, read, complete)) return *found;
 
   // Reading one that the program chose says what it leaves out.
-  const auto chosen = [&](const Informer& one) { return is_own(one) || all.is_shared(one); };
-  if (const auto* found = widest(all.informers, read, chosen)) return *found;
-  if (widest(all.informers, read, [](const Informer&) { return true; }) != nullptr) return nullptr;
-  return nothing_watches(all.informers, *read.kind);
+  const auto chosen = [&](const Informer& one) { return is_own(one) || state.is_shared(one); };
+  if (const auto* found = widest(*informers, read, chosen)) return *found;
+  if (widest(*informers, read, [](const Informer&) { return true; }) != nullptr) return nullptr;
+  return nothing_watches(*informers, *read.kind);
 }
 
 bool CacheView::first_server_read(const Kind& kind) {
@@ -120,13 +128,13 @@ bool CacheView::first_server_read(const Kind& kind) {
 
 Informers CacheView::relied_on() const {
   Informers informers;
-  std::ranges::copy_if(cache().informers, std::back_inserter(informers),
+  std::ranges::copy_if(cache().declared, std::back_inserter(informers),
                        [this](const auto& one) { return is_own(*one) || cache().is_shared(*one); });
   return informers;
 }
 
 void CacheView::record(const Key& writer, const Kind& kind, const PendingWrites::Pending& pending) {
-  for (const auto& informer : cache().informers) {
+  for (const auto& informer : cache().all()) {
     if (!informer->kind().same_objects(kind) ||
         informer->partition_of(pending.object.ns) == nullptr)
       continue;
@@ -141,6 +149,7 @@ void CacheView::record(const Key& writer, const std::shared_ptr<Informer>& infor
     if (own_[index] == informer && listens_[index])
       unheard_writes.record(writer, informer, pending);
   }
+  if (std::ranges::count(added_(), informer) > 0) unheard_writes.record(writer, informer, pending);
 }
 
 std::set<Key> CacheView::sweep(TimePoint now) {

@@ -18,8 +18,8 @@ struct KindRead {
 /// Lifetime: its watches run until `release`, or its end.
 class CacheView {
  public:
-  /// `own` are the watches that the loop declared, in that order.
-  CacheView(Cache cache, Informers own, Readers reader);
+  /// `own` are the watches that the loop declared, in that order, and `added` gives the others.
+  CacheView(Cache cache, Informers own, Readers reader, std::function<Informers()> added = {});
 
   [[nodiscard]] Readers reader() const { return reader_; }
   [[nodiscard]] const CacheState& cache() const { return CacheAccess::state(cache_); }
@@ -56,6 +56,7 @@ class CacheView {
  private:
   Cache cache_;
   Informers own_;
+  std::function<Informers()> added_;
   Readers reader_;
   std::vector<Subscription> holds_;
   std::vector<Subscription> listeners_;

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <stdexcept>
+
 namespace keelson {
 namespace {
 
@@ -73,6 +75,13 @@ Context::Listed Context::list_entries(const Kind& kind, Query query) const {
 Context::Listed Context::list_entries(const EntryStore& store, Query query) const {
   return catch_cancellation(
       list_in(scope_, detail::CacheAccess::informer(store), {}, std::move(query)));
+}
+
+bool Context::serves(const Kind& kind) const {
+  for (const auto& informer : scope_->loop().view.cache().all()) {
+    if (informer->kind() == kind) return informer->kind_is_served();
+  }
+  throw std::logic_error{"serves() needs a watch of " + kind.text()};
 }
 
 void Context::report_undecodable(const Entry& entry, const Error& error) const {

@@ -19,10 +19,11 @@ using SharedInformer = std::shared_ptr<Informer>;
 /// Then fits `*ns` to the kind's scope, and checks that it is watched.
 Task<Result<void>> prepare_read(const ReconcileScope* scope, SharedInformer informer,
                                 std::string* ns) {
+  if (informer->dropped()) co_return *informer->failure();
   Moment since = scope->lease_began();
   if (!informer->is_up_to_date(since)) {
     // A store of some other cache may have nobody running it.
-    if (std::ranges::count(scope->loop().view.cache().informers, informer) == 0) since = {};
+    if (std::ranges::count(scope->loop().view.cache().all(), informer) == 0) since = {};
     informer->ask_to_catch_up(since);
   }
   const auto ready = [&] { return informer->synced().is_open() && informer->is_up_to_date(since); };
@@ -32,7 +33,9 @@ Task<Result<void>> prepare_read(const ReconcileScope* scope, SharedInformer info
     if (ready()) break;
     if (auto waited = co_await progress.wait(); !waited) co_return waited;
   }
-  if (!informer->resource()->namespaced) ns->clear();
+  const Ref<Resource> resource = informer->resource();
+  if (!resource) co_return Result<void>{};  // An optional kind that has never been served.
+  if (!resource->namespaced) ns->clear();
   if (informer->partition_of(*ns) != nullptr) co_return Result<void>{};
   co_return Error{Errc::bad_input, fmt::format(R"(the watch of {} leaves out namespace "{}")",
                                                informer->name(), *ns)};
@@ -81,7 +84,11 @@ Task<Result<Entries>> ask_server(const ReconcileScope* scope, const Informer* in
   }
   if (!where.name.empty())
     which.fields += (which.fields.empty() ? "" : ",") + name_selector(where.name);
-  return fetch_entries(scope, informer->resource(), std::move(which), watch.pointers);
+  // A key may write an object of an optional kind before its watch has found that kind.
+  Result<Ref<Resource>> resource = informer->resource();
+  if (!*resource) resource = co_await scope->loop().client.resolve(informer->kind());
+  if (!resource) co_return resource.error();
+  co_return co_await fetch_entries(scope, *resource, std::move(which), watch.pointers);
 }
 
 /// Notes what the server said of one object, so that later reads know what to wait for, and so
@@ -131,7 +138,8 @@ Task<Result<Ref<Entry>>> find_fresh(const ReconcileScope* scope, std::shared_ptr
                                     Key key, Reach reach) {
   if (auto ready = co_await prepare_read(scope, informer, &key.ns); !ready) co_return ready.error();
   if (key.name.empty()) co_return Ref<Entry>{};
-  if (key.ns.empty() && informer->resource()->namespaced)
+  const Ref<Resource> resource = informer->resource();
+  if (key.ns.empty() && (!resource || resource->namespaced))
     key.ns = scope->loop().core().default_namespace;
   for (Pending& pending : scope->loop().view.pending_writes.pending(scope->key(), informer, key)) {
     pending.object = key;

@@ -14,6 +14,7 @@ constexpr Duration sweep_interval = 2s;
 constexpr Duration longest_doubt = 2min;
 
 bool can_forget(const PendingWrites::Pending& pending, const Informer& informer, TimePoint now) {
+  if (informer.dropped()) return true;
   if (now - pending.when > longest_doubt && pending.write.fate != OwnWrite::Fate::stored) {
     return !informer.failure();
   }
@@ -87,6 +88,7 @@ void PendingWrites::sweep_locked(TimePoint now) {
 
 UnheardWrites::Fate UnheardWrites::fate_of(const Unheard& write, TimePoint now) const {
   const auto& [informer, object] = write.place;
+  if (informer->dropped()) return Fate::settled;
   const Partition& partition = *informer->partition_of(object.ns);
   const std::uint64_t reached = partition.version;
   const bool checked = partition.checks != write.checks;

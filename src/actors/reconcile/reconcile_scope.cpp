@@ -60,7 +60,7 @@ void ReconcileScope::wrote(const Target& target, WriteKind kind, const Result<st
     return informer->kind().same_objects(written);
   };
   if (!loop_->options.read_own_writes ||
-      std::ranges::none_of(loop_->view.cache().informers, watches_it))
+      std::ranges::none_of(loop_->view.cache().all(), watches_it))
     return;
   if (!reply) {
     if (outcome_is_unknown(reply.error())) record(written, target.key, {});
@@ -76,7 +76,7 @@ void ReconcileScope::wrote(const Target& target, WriteKind kind, const Result<st
 
 Informers ReconcileScope::holders_of(const Target& target) const {
   Informers holders;
-  for (const auto& informer : loop_->view.cache().informers) {
+  for (const auto& informer : loop_->view.cache().all()) {
     if (!informer->kind().same_objects(target.resource->kind) || informer->watch().metadata_only)
       continue;
     const Ref<Resource> served = informer->resource();
@@ -104,14 +104,14 @@ std::string ReconcileScope::applier(const Target& target, const Json& wanted) {
   std::string own = own_field_manager(usual, loop_->name);
   Kind kind = target.resource->kind;
   kind.version.clear();
-  const Informers& informers = loop_->view.cache().informers;
+  const InformerList informers = loop_->view.cache().all();
   const bool has_used_own = std::ranges::any_of(informers, [&](const auto& informer) {
     if (!informer->kind().same_objects(kind)) return false;
     const Ref<Entry> entry = informer->find(target.key.ns, target.key.name);
     return entry && has_applied(*entry, own, target.subresource);
   });
   if (has_used_own) return own;
-  shared->sweep(informers, loop_->now());
+  shared->sweep(*informers, loop_->now());
   const bool claimed = shared->claim({std::move(kind), target.key, target.subresource}, loop_->name,
                                      hash_of_body(wanted), loop_->now());
   return claimed ? usual : own;

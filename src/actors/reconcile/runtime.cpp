@@ -23,11 +23,12 @@ Runtime::Runtime(Client shared_client, Cache shared_cache, const ManagerOptions&
       election(std::move(election_state)) {}
 
 LoopContext::LoopContext(std::string loop_name, std::shared_ptr<Runtime> shared,
-                         ControllerOptions settings, Informers own, Readers reader)
+                         ControllerOptions settings, Informers own, Readers reader,
+                         std::function<Informers()> added)
     : name(std::move(loop_name)),
       runtime(std::move(shared)),
       options(std::move(settings)),
       client(client_for(runtime->client, name, options)),
-      view(runtime->cache, std::move(own), reader) {}
+      view(runtime->cache, std::move(own), reader, std::move(added)) {}
 
 }  // namespace keelson::detail

@@ -25,9 +25,9 @@ struct Runtime {
 
 /// What all the reconciles of one loop, or one task, share. Threads: as for its members.
 struct LoopContext {
-  /// `own` are the watches that it declared.
+  /// The last three are for its `CacheView`.
   LoopContext(std::string loop_name, std::shared_ptr<Runtime> shared, ControllerOptions settings,
-              Informers own = {}, Readers reader = 0);
+              Informers own = {}, Readers reader = 0, std::function<Informers()> added = {});
 
   std::string name;
   std::shared_ptr<Runtime> runtime;

@@ -22,6 +22,7 @@ constexpr std::string_view program_footer = R"(Examples:
   keelson run --config config.toml     run the loops that the file names
   keelson watch pods -A -o name        see what a loop would see
   keelson top                          look inside a running manager
+  keelson new DIR --group G --kind K   start an operator of your own
   keelson COMMAND --help               a command's flags and examples
 
 Exit codes:

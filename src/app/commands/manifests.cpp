@@ -6,7 +6,6 @@
 #include <iostream>
 #include "app/cli/command.hpp"
 #include "app/cli/config_flags.hpp"
-#include "app/deploy/rbac.hpp"
 #include "app/deploy/workload.hpp"
 #include "loops/common/definitions.hpp"
 
@@ -82,7 +81,9 @@ class ManifestsCommand final : public Command {
     const auto installation = deploy::plan_installation(**configuration, wishes_);
     if (!installation) return installation.error();
     if (crds_) print_definitions(**configuration, call.log);
-    print_objects(deploy::rbac_objects(*installation));
+    print_objects(
+        rbac::objects_for(installation->rights, {installation->ns, deploy::account_name},
+                          {.name = installation->full_name(), .labels = installation->labels()}));
     if (part_ == Part::rbac) return 0;
     print_objects(deploy::workload_objects(*installation));
     advise(*installation, has_image, call.log);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/config/toml.hpp"
+#include "app/run/run_loops.hpp"
 #include "loops/common/digest.hpp"
 
 namespace keelson::app::deploy {
@@ -106,22 +107,6 @@ Result<void> write_config(const Configuration& configuration, const ElectionOpti
   return {};
 }
 
-Rights rights_of_loops(const Configuration& configuration) {
-  const std::vector<std::string>& watched = configuration.runtime().manager.namespaces;
-  Rights rights;
-  for (const ConfiguredLoop* loop : configuration.loops()) {
-    for (const Right& right : loop->loop().rights()) {
-      if (right.place.extent != Place::Extent::watched) {
-        rights.push_back(right);
-        continue;
-      }
-      if (watched.empty()) rights.emplace_back(right).place = Place::cluster();
-      for (const std::string& ns : watched) rights.emplace_back(right).place = Place::in(ns);
-    }
-  }
-  return rights;
-}
-
 }  // namespace
 
 Labels Installation::labels() const {
@@ -136,20 +121,21 @@ Result<Installation> plan_installation(const Configuration& configuration, const
       .image = wishes.image,
       .replicas = wishes.replicas.value_or(runtime.elect ? 2 : 1),
       .elects = runtime.elect,
-      .grace_period = runtime.manager.grace_period,
-      .rights = rights_of_loops(configuration)};
+      .grace_period = runtime.manager.grace_period};
   const ElectionOptions election = own_election(configuration, installation);
 
   Result<void> done = check_replicas(configuration.table("election"), election, installation);
   if (done) done = choose_ports(configuration, installation);
   if (done) done = write_config(configuration, election, installation);
+  if (done) done = store(installation.rights, rights_of_loops(configuration));
   if (!done) return done.error();
 
   if (installation.elects) {
     // So that `keelson run` also works under this account with the user's own configuration.
     ElectionOptions by_hand = election;
     by_hand.name = runtime.election.name;
-    installation.rights = installation.rights + lease_rights(election) + lease_rights(by_hand);
+    for (const ElectionOptions& one : {election, by_hand})
+      std::ranges::move(rbac::for_election(one), std::back_inserter(installation.rights));
   }
   return installation;
 }

@@ -1,5 +1,5 @@
 #pragma once
-#include <keelson/object.hpp>
+#include <keelson/rbac.hpp>
 
 #include <cstdint>
 #include <filesystem>
@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include "app/config/configuration.hpp"
-#include "app/deploy/rights.hpp"
 
 namespace keelson::app::deploy {
 
@@ -38,7 +37,7 @@ struct Installation {
   std::string config;  ///< The Pods' own, as TOML.
   /// The keys that its Secret must have, and the user's file for each.
   std::map<std::string, std::filesystem::path> files;
-  Rights rights;  ///< None is left in `Place::watched`.
+  rbac::Rights rights;
 
   /// For what lies, or may lie, outside its namespace. No other installation has the same.
   [[nodiscard]] std::string full_name() const { return name + '.' + ns; }

@@ -2,7 +2,7 @@
 #include <span>
 #include <string>
 #include <vector>
-#include "app/gcp/go_flags.hpp"
+#include "app/cli/words.hpp"
 
 namespace keelson::app::gcp {
 

@@ -1,4 +1,3 @@
-#include "app/loops/shared_rights.hpp"
 #include "app/run/loop.hpp"
 #include "loops/authenticator/account.hpp"
 #include "loops/authenticator/loop.hpp"
@@ -23,12 +22,6 @@ class AuthenticatorLoop final : public Loop {
     keys.parsed("account_id", settings_.account_id, account_id);
     keys.parsed("image", settings_.images.server, parse_image);
     keys.parsed("init_image", settings_.images.init, parse_image);
-  }
-
-  [[nodiscard]] Rights rights() const override {
-    return owner_rights(Place::watched(), "kit.k8s.sh", "controlplanes") +
-           Rights{{Place::watched(), "kit.k8s.sh", "controlplanes/status", {Verb::patch}}} +
-           child_rights("", "configmaps") + child_rights("apps", "daemonsets");
   }
 
   Result<Controllers> install(const LoopSetup& setup) override {

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "app/loops/google_keys.hpp"
-#include "app/loops/shared_rights.hpp"
 #include "app/run/loop.hpp"
 #include "loops/certificate_signer/local_issuer.hpp"
 #include "loops/certificate_signer/remote_issuer.hpp"
@@ -64,12 +63,6 @@ class SignerLoop final : public Loop {
     return {};
   }
 
-  [[nodiscard]] Rights rights() const override {
-    const std::vector<std::string> names = signers();
-    return signer_rights({names.begin(), names.end()}) +
-           (remote_.empty() ? Rights{} : event_rights(Place::in("default")));
-  }
-
   [[nodiscard]] StringMap presumed_files() const override {
     if (!remote_.empty() || !authority_.certificate.empty() || !authority_.key.empty()) return {};
     return {{"ca_cert", "ca.crt"}, {"ca_key", "ca.key"}};
@@ -78,6 +71,9 @@ class SignerLoop final : public Loop {
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
     auto issuer = remote_.empty() ? local_issuer(setup) : remote_issuer(setup);
     if (!issuer) return issuer.error();
+    // A remote signer's refusal becomes an Event, which for a request is in "default".
+    if (!remote_.empty())
+      setup.manager.may({"events.k8s.io", "events", {rbac::create, rbac::patch}, {}, "default"});
     return Controllers{
         signer::install(setup.manager, setup.options, signers(), std::move(*issuer))};
   }
@@ -93,7 +89,7 @@ class SignerLoop final : public Loop {
   [[nodiscard]] Result<Ref<signer::Issuer>> local_issuer(const LoopSetup& setup) const {
     const ManagerOptions& manager = setup.manager.options();
     signer::Authorities authorities;
-    for (const std::string& name : signers()) {
+    for (const std::string& name : setup.will_run ? signers() : std::vector<std::string>{}) {
       const bool apart =
           name == certificates::kubelet_serving_signer && !serving_authority_.key.empty();
       const signer::AuthorityPaths& paths = apart ? serving_authority_ : authority_;
@@ -107,9 +103,11 @@ class SignerLoop final : public Loop {
   }
 
   [[nodiscard]] Result<Ref<signer::Issuer>> remote_issuer(const LoopSetup& setup) const {
+    const cloud::Environment environment = cloud_environment(setup, timeout_);
+    if (!setup.will_run)
+      return signer::remote_issuer(cloud::Webhook::unreachable(environment), environment.metrics);
     auto config = ClusterConfig::discover({.kubeconfig = remote_});
     if (!config) return setup.keys.invalid("remote_kubeconfig", config.error().text());
-    const cloud::Environment environment = cloud_environment(setup, timeout_);
     auto service = cloud::Webhook::create(std::move(*config), nullptr, std::nullopt, environment);
     if (!service) {
       return setup.keys.invalid("remote_kubeconfig",

@@ -1,4 +1,3 @@
-#include "app/loops/shared_rights.hpp"
 #include "app/run/loop.hpp"
 #include "loops/certificates/loop.hpp"
 #include "loops/certificates/rules.hpp"
@@ -15,9 +14,6 @@ class IstiodApproverLoop final : public Loop {
   [[nodiscard]] ControllerOptions defaults() const override {
     return loops::certificates::default_options();
   }
-  [[nodiscard]] Rights rights() const override {
-    return approver_rights({std::string{loops::certificates::istiod_signer}});
-  }
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
     return Controllers{loops::gke_services::install_istiod(setup.manager, setup.options)};
   }
@@ -31,9 +27,6 @@ class OidcApproverLoop final : public Loop {
 
   [[nodiscard]] ControllerOptions defaults() const override {
     return loops::certificates::default_options();
-  }
-  [[nodiscard]] Rights rights() const override {
-    return approver_rights({std::string{loops::certificates::oidc_signer}});
   }
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
     return Controllers{loops::gke_services::install_oidc(setup.manager, setup.options)};

@@ -22,7 +22,8 @@ void ComputeKeys::declare(Keys& keys) {
 }
 
 Result<ComputeKeys::Clients> ComputeKeys::open(const LoopSetup& setup) const {
-  const auto conf = gce_config_.empty() ? cloud::GceConf{} : cloud::read_gce_conf(gce_config_);
+  const bool has_conf = setup.will_run && !gce_config_.empty();
+  const auto conf = has_conf ? cloud::read_gce_conf(gce_config_) : cloud::GceConf{};
   if (!conf) return setup.keys.invalid("gce_config", conf.error().text());
   std::optional<cloud::Endpoint> exchange = token_url_;
   // GCE's own start-up scripts write "nil" for none.
@@ -66,6 +67,7 @@ void HmsKeys::declare(Keys& keys) {
 
 Result<cloud::Webhook> HmsKeys::open(const LoopSetup& setup) const {
   const cloud::Environment environment = cloud_environment(setup, timeout_);
+  if (!setup.will_run) return cloud::Webhook::unreachable(environment);
   auto tokens = cloud::default_tokens(
       credentials_, {cloud::metadata_host(metadata_host_), environment}, environment);
   if (!tokens) return setup.keys.invalid("credentials", tokens.error().text());

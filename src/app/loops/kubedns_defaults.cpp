@@ -1,4 +1,3 @@
-#include "app/loops/shared_rights.hpp"
 #include "app/run/loop.hpp"
 #include "loops/kubedns_defaults/loop.hpp"
 
@@ -12,11 +11,6 @@ class KubeDnsDefaultsLoop final : public Loop {
 
   [[nodiscard]] ControllerOptions defaults() const override {
     return {.concurrency = 4, .sharded = true};
-  }
-
-  [[nodiscard]] Rights rights() const override {
-    return owner_rights(Place::watched(), "kops.k8s.io", "clusters") +
-           child_rights("", "configmaps") + warning_rights(Place::watched());
   }
 
   Result<Controllers> install(const LoopSetup& setup) override {

@@ -16,11 +16,6 @@ class NodeAnnotatorLoop final : public Loop {
   }
   void declare(Keys& keys) override { compute_.declare(keys); }
 
-  [[nodiscard]] Rights rights() const override {
-    using enum Verb;
-    return {{Place::cluster(), "", "nodes", {get, list, watch, update}}};
-  }
-
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
     const auto clients = compute_.open(setup);
     if (!clients) return clients.error();

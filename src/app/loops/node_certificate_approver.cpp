@@ -1,5 +1,4 @@
 #include "app/loops/google_keys.hpp"
-#include "app/loops/shared_rights.hpp"
 #include "app/run/loop.hpp"
 #include "loops/certificates/loop.hpp"
 #include "loops/node_certificate_approver/gce_policy.hpp"
@@ -57,17 +56,6 @@ class NodeApproverLoop final : public Loop {
                         "serving requests need both serving_ip_ranges and serving_name_pattern");
   }
 
-  [[nodiscard]] Rights rights() const override {
-    std::set<std::string> signers{std::string{loops::certificates::kubelet_client_signer}};
-    if (policy_ == PolicyName::gce || !kubernetes_.serving.ranges.empty()) {
-      signers.emplace(loops::certificates::kubelet_serving_signer);
-    }
-    return approver_rights(std::move(signers)) +
-           Rights{
-               {Place::cluster(), "authorization.k8s.io", "subjectaccessreviews", {Verb::create}}} +
-           (policy_ == PolicyName::gce ? gce_rights() : serving_rights());
-  }
-
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
     auto policy = make_policy(setup);
     if (!policy) return policy.error();
@@ -81,32 +69,15 @@ class NodeApproverLoop final : public Loop {
     return keys.invalid("project_id", "set this, or project-id in gce.conf");
   }
 
-  /// To learn the API server's addresses, which no node may claim.
-  [[nodiscard]] Rights serving_rights() const {
-    if (kubernetes_.serving.ranges.empty()) return {};
-    const Place home = Place::in("default");
-    return {{home, "", "services", {Verb::get}, {"kubernetes"}},
-            {home, "discovery.k8s.io", "endpointslices", {Verb::get}, {"kubernetes"}}};
-  }
-
-  /// To clear away what an earlier VM of the same name left behind.
-  [[nodiscard]] Rights gce_rights() const {
-    using enum Verb;
-    const Rights nodes{{Place::cluster(), "", "nodes", {get, remove}}};
-    const Rights pods{{Place::cluster(), "", "pods", {list, remove}},
-                      {Place::cluster(), "", "pods/status", {patch}}};
-    return gce_.clear_stale_pods ? nodes + pods : nodes;
-  }
-
   [[nodiscard]] Result<Ref<node_approver::Policy>> make_policy(const LoopSetup& setup) const {
     if (policy_ == PolicyName::kubernetes) {
-      return node_approver::kubernetes_policy(kubernetes_, setup.cluster.server);
+      return node_approver::kubernetes_policy(setup.manager, kubernetes_, setup.cluster.server);
     }
     const auto clients = compute_.open(setup);
     if (!clients) return clients.error();
     cloud::GkeSettings cluster = cluster_;
     if (cluster.project.empty()) cluster.project = clients->project;
-    if (cluster.project.empty()) return no_project(setup.keys);
+    if (cluster.project.empty() && setup.will_run) return no_project(setup.keys);
     return node_approver::gce_policy(
         setup.manager, gce_,
         std::make_shared<cloud::GkeCluster>(std::move(cluster), clients->compute, clients->metadata,

@@ -1,4 +1,3 @@
-#include "app/loops/shared_rights.hpp"
 #include "app/run/loop.hpp"
 #include "loops/overrides/loop.hpp"
 
@@ -13,19 +12,6 @@ class OverrideLoop : public Loop {
   }
 
   void declare(Keys& keys) override { keys.integer("history_limit", settings_.history_limit, 1); }
-
-  [[nodiscard]] Rights rights() const override {
-    using enum Verb;
-    constexpr bool namespaced = Scope == loops::overrides::Scope::namespaced;
-    const Place place = namespaced ? Place::watched() : Place::cluster();
-    const std::string group = loops::overrides::override_kind(Scope).group;
-    const std::string stem = namespaced ? "resourceoverride" : "clusterresourceoverride";
-    const Rights writes{
-        {place, group, stem + "s", {patch}},
-        {place, group, stem + "snapshots", {get, list, watch, create, patch, remove}}};
-    return owner_rights(place, group, stem + "s") + writes +
-           warning_rights(namespaced ? place : Place::in("default"));
-  }
 
   Result<Controllers> install(const LoopSetup& setup) override {
     return Controllers{loops::overrides::add_loop(setup.manager, Scope, settings_, setup.options)};

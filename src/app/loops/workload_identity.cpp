@@ -29,18 +29,12 @@ class NodeSyncerLoop final : public Loop {
     keys.duration("resend", timing_.resend, std::chrono::seconds{1});
   }
 
-  [[nodiscard]] Rights rights() const override {
-    using enum Verb;
-    return {{Place::cluster(), "", "nodes", {list, watch}},
-            {Place::watched(), "", "pods", {list, watch}},
-            {Place::watched(), "", "serviceaccounts", {list, watch}}};
-  }
-
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
     auto service = hms_.open(setup);
     if (!service) return service.error();
-    const auto syncer =
-        loops::syncer::install(setup.manager, setup.options, std::move(*service), timing_);
+    // The rights to the published ConfigMap come with the verifier, without which it cannot run.
+    const auto syncer = loops::syncer::install(setup.manager, setup.options, std::move(*service),
+                                               timing_, setup.will_run);
     setup.shared.get<VerdictListeners>()->push_back(syncer.inbox);
     return Controllers{syncer.controller};
   }
@@ -63,15 +57,6 @@ class VerifierLoop final : public Loop {
   void declare(Keys& keys) override {
     hms_.declare(keys);
     keys.duration("recheck", recheck_, std::chrono::milliseconds{1});
-  }
-
-  [[nodiscard]] Rights rights() const override {
-    using enum Verb;
-    const Key published = loops::verifier::published_key();
-    const Place home = Place::in(published.ns);
-    return {{Place::watched(), "", "serviceaccounts", {list, watch}},
-            {home, "", "configmaps", {create}},
-            {home, "", "configmaps", {get, list, watch, update, remove}, {published.name}}};
   }
 
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {

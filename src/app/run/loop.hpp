@@ -9,7 +9,6 @@
 #include <vector>
 #include "app/cli/registry.hpp"
 #include "app/config/keys.hpp"
-#include "app/deploy/rights.hpp"
 
 /// \file
 /// `keelson run` learns of a loop from one file in loops/, which nothing else names:
@@ -23,10 +22,6 @@
 ///       void declare(Keys& keys) override {
 ///         keys.path("ca_cert", ca_cert_).required();
 ///         keys.duration("lifetime", settings_.lifetime, std::chrono::minutes{10});
-///       }
-///       Rights rights() const override {
-///         return {{Place::cluster(), "certificates.k8s.io", "signers", {Verb::sign}, signers_},
-///                 ...};
 ///       }
 ///       Result<Controllers> install(const LoopSetup& setup) override {
 ///         auto authority = load_authority(ca_cert_);
@@ -77,6 +72,9 @@ struct LoopSetup {
   const ControllerOptions& options;  ///< The loop's `defaults`, with the user's changes.
   const Keys& keys;
   SharedObjects& shared;
+  /// If not, only the manager's rights are wanted: no file may be read, and required keys may be
+  /// missing.
+  bool will_run = true;
 };
 
 class Loop {
@@ -97,12 +95,11 @@ class Loop {
   virtual void declare(Keys& /*keys*/) {}
   /// Rules that span keys, for a loop that will run. It reads no file and reaches no server.
   [[nodiscard]] virtual Result<void> check(const Keys& /*keys*/) const { return {}; }
-  /// All that it may ask of the API server with these settings, and no more.
-  [[nodiscard]] virtual Rights rights() const = 0;
   /// Path keys that were not given, but whose files a Deployment should expect in its Secret, each
   /// with the file's usual name.
   [[nodiscard]] virtual StringMap presumed_files() const { return {}; }
-  /// Adds its controllers to the manager; SIGHUP sets the concurrency of those it returns. Loops
+  /// Adds its controllers to the manager, and declares on it all else that they may do with these
+  /// settings. SIGHUP sets the concurrency of those it returns. Loops
   /// are installed in the order of their names, and outlive the manager.
   [[nodiscard]] virtual Result<Controllers> install(const LoopSetup& setup) = 0;
 };

@@ -1,6 +1,6 @@
 #include "app/run/run_loops.hpp"
 
-#include "app/run/metrics_listener.hpp"
+#include "actors/manager/listener.hpp"
 #include "app/run/reload.hpp"
 
 namespace keelson::app {
@@ -17,7 +17,8 @@ ManagerOptions manager_options(const RuntimeSettings& runtime, bool dry_run) {
 }
 
 Result<ControllersByLoop> install_loops(const Configuration& configuration, Manager& manager,
-                                        const ClusterConfig& cluster, SharedObjects& shared) {
+                                        const ClusterConfig& cluster, SharedObjects& shared,
+                                        bool will_run) {
   ControllersByLoop controllers;
   for (const ConfiguredLoop* loop : configuration.loops()) {
     const Keys& keys = loop->keys();
@@ -25,7 +26,8 @@ Result<ControllersByLoop> install_loops(const Configuration& configuration, Mana
                                            .cluster = cluster,
                                            .options = loop->options(),
                                            .keys = keys,
-                                           .shared = shared});
+                                           .shared = shared,
+                                           .will_run = will_run});
     if (!installed) {
       const Error& error = installed.error();
       const bool placed = error.doing.find(keys.table()) != std::string::npos;
@@ -38,6 +40,14 @@ Result<ControllersByLoop> install_loops(const Configuration& configuration, Mana
 
 }  // namespace
 
+Result<rbac::Rights> rights_of_loops(const Configuration& configuration) {
+  SharedObjects shared;
+  const ClusterConfig nowhere;
+  Manager manager{nowhere, {.namespaces = configuration.runtime().manager.namespaces}};
+  const auto installed = install_loops(configuration, manager, nowhere, shared, false);
+  return installed ? manager.rights() : installed.error();
+}
+
 Result<int> run_loops(const RunRequest& request) {
   const auto loaded = Configuration::load(request.config);
   if (!loaded) return loaded.error();
@@ -47,10 +57,11 @@ Result<int> run_loops(const RunRequest& request) {
 
   SharedObjects shared;
   Manager manager{*cluster, manager_options(configuration.runtime(), request.dry_run)};
-  const auto controllers = install_loops(configuration, manager, *cluster, shared);
+  const auto controllers = install_loops(configuration, manager, *cluster, shared, true);
   if (!controllers) return controllers.error();
   if (const std::string& second = configuration.runtime().metrics_listen; !second.empty()) {
-    add_metrics_listener(manager, second);
+    detail::add_listener(manager, second, detail::OperationsRoutes::only_metrics,
+                         "http.metrics_listen");
   }
   if (request.extend) request.extend(manager);
 

@@ -19,4 +19,8 @@ struct RunRequest {
 /// Errors: `bad_input`, before anything has started.
 [[nodiscard]] Result<int> run_loops(const RunRequest& request);
 
+/// What the loops declare with these settings, without the election's. It reads no file and
+/// reaches no server.
+[[nodiscard]] Result<rbac::Rights> rights_of_loops(const Configuration& configuration);
+
 }  // namespace keelson::app

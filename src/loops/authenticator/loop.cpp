@@ -100,7 +100,9 @@ class Authenticator {
 }  // namespace
 
 Controller add_loop(Manager& manager, Settings settings, ControllerOptions options) {
+  declare_children(manager, kind_of<ControlPlane>(), {kind_of<ConfigMap>(), kind_of<DaemonSet>()});
   return manager.control<ControlPlane>("authenticator")
+      .may<ControlPlane>({rbac::patch}, {.subresource = "status"})
       .options(std::move(options))
       .when(generation_changed() || conditions_disturbed())
       .watches<ConfigMap>(owner_by_suffix(config_suffix))

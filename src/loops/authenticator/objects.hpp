@@ -32,6 +32,7 @@ BOOST_DESCRIBE_STRUCT(PlaneStatus, (), (conditions))
 
 struct ControlPlane {
   static constexpr std::string_view api_version = "kit.k8s.sh/v1alpha1", kind = "ControlPlane";
+  static constexpr std::string_view plural = "controlplanes";
   ObjectMeta metadata;
   PlaneStatus status;
 };

@@ -55,6 +55,7 @@ Controller install(Manager& manager, ControllerOptions options, std::vector<std:
                    std::shared_ptr<const Issuer> issuer) {
   const Metrics& metrics = manager.options().metrics;
   const cloud::MetricNames names = issuer->metric_names();
+  certificates::declare_signers(manager, rbac::sign, signers);
   return certificates::add_loop(
       manager, std::string{loop_name}, std::move(options),
       {.signers = std::move(signers), .standing = certificates::Standing::approved},

@@ -47,6 +47,13 @@ ControllerOptions default_options() {
   return {.concurrency = 20, .backoff = {.first = std::chrono::milliseconds{200}}, .sharded = true};
 }
 
+void declare_signers(Manager& manager, rbac::Verb verb, const std::vector<std::string>& signers) {
+  std::set<std::string> names{signers.begin(), signers.end()};
+  // No request has an empty signer name, and a rule with no names would be for every signer.
+  names.erase("");
+  if (!names.empty()) manager.may({"certificates.k8s.io", "signers", {verb}, std::move(names)});
+}
+
 Controller add_loop(Manager& manager, std::string name, ControllerOptions options,
                     Interest interest, Handler handler) {
   Predicate wanted{.test =
@@ -54,7 +61,10 @@ Controller add_loop(Manager& manager, std::string name, ControllerOptions option
                          return change.after && matches(interest, *change.after);
                        },
                    .pointers = {signer_pointer, conditions_pointer, certificate_pointer}};
+  const char* const written = interest.standing == Standing::pending ? "approval" : "status";
   return manager.control<Csr, Entry>(std::move(name))
+      .may<Csr>({rbac::get})
+      .may<Csr>({rbac::update}, {.subresource = written})
       .options(std::move(options))
       .when(std::move(wanted))
       .reconcile([interest = std::move(interest), handler = std::move(handler)](Ref<Entry> entry,

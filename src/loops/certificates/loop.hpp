@@ -29,6 +29,11 @@ using Handler = std::function<Task<Result<Next>>(Filed, Context)>;
 /// 20 at once, backing off from 200 ms.
 [[nodiscard]] ControllerOptions default_options();
 
+/// Declares the right to `approve` or `sign` for these signers.
+void declare_signers(Manager& manager, rbac::Verb verb, const std::vector<std::string>& signers);
+
+/// The loop may write what `interest.standing` calls for: an approval, or a certificate. Its
+/// signers are to be declared apart, since a loop may look at more than it decides on.
 Controller add_loop(Manager& manager, std::string name, ControllerOptions options,
                     Interest interest, Handler handler);
 

@@ -56,6 +56,16 @@ Task<Result<void>> create_once(Client client, WarningEvent event) {
 
 }  // namespace
 
+void declare_children(Manager& manager, const Kind& owner, const std::vector<Kind>& children) {
+  manager.may(owner, {rbac::get});
+  manager.may(owner, {rbac::update}, {.subresource = "finalizers"});
+  for (const Kind& child : children) manager.may(child, {rbac::get, rbac::create, rbac::patch});
+}
+
+void declare_warnings(Manager& manager, std::string ns) {
+  manager.may({"events.k8s.io/v1", "Event"}, {rbac::get, rbac::create}, {.ns = std::move(ns)});
+}
+
 Mapper owner_by_suffix(std::string suffix) {
   return [suffix = std::move(suffix)](const Entry& child) -> std::vector<Key> {
     Key owner = child.key();

@@ -1,5 +1,5 @@
 #pragma once
-#include <keelson/controller.hpp>
+#include <keelson/manager.hpp>
 
 #include <cstdint>
 #include <string>
@@ -12,6 +12,12 @@ namespace keelson::loops {
 /// Maps "NAME<suffix>" to NAME. Unlike `owns`, this also sees an object that has lost its owner
 /// reference, and the departure of a stranger that held the name.
 [[nodiscard]] Mapper owner_by_suffix(std::string suffix);
+
+/// Declares what `owns` would, for children that are watched some other way, and the right that
+/// `is_current` takes.
+void declare_children(Manager& manager, const Kind& owner, const std::vector<Kind>& children);
+/// Declares the rights that `conclude` takes. `ns` is "default" for owners that have none.
+void declare_warnings(Manager& manager, std::string ns = {});
 
 /// Whether the server has `owner` at this generation, and not being deleted. Asked before making
 /// or adopting a child, which a lagging cache must not cause; if not, the change is on its way.

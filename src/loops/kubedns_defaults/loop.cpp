@@ -65,7 +65,11 @@ Task<Result<Next>> reconcile(Ref<Object> cluster, Context context) {
 }  // namespace
 
 Controller add_loop(Manager& manager, ControllerOptions options) {
-  return manager.control(loop_name, Kind{"kops.k8s.io/v1alpha2", "Cluster"})
+  const Kind cluster{"kops.k8s.io/v1alpha2", "Cluster"};
+  manager.describe({.kind = cluster, .plural = "clusters", .namespaced = true});
+  declare_children(manager, cluster, {kind_of<ConfigMap>()});
+  declare_warnings(manager);
+  return manager.control(loop_name, cluster)
       .options(std::move(options))
       .when(generation_changed())
       .watches<ConfigMap>(owner_by_suffix(result_suffix))

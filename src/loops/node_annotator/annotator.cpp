@@ -47,6 +47,7 @@ Task<Result<Next>> annotate(cloud::Compute compute, Ref<Entry> woken, Context ct
 Controller install(Manager& manager, ControllerOptions options, cloud::Compute compute) {
   return manager.control<Node, Entry>(std::string{loop_name})
       .options(std::move(options))
+      .may<Node>({rbac::get, rbac::update})
       .when(field_changed("/status/nodeInfo/bootID") || field_changed(provider_pointer))
       .reconcile([compute = std::move(compute)](Ref<Entry> node, Context ctx) {
         return annotate(compute, std::move(node), std::move(ctx));

@@ -73,6 +73,7 @@ Task<Result<bool>> review(Hearing* hearing, std::string subresource, Context ctx
 Controller install(Manager& manager, ControllerOptions options,
                    std::shared_ptr<const Policy> policy) {
   const cloud::MetricNames names = policy->metric_names();
+  manager.may<SubjectAccessReview>({rbac::create});
   return certificates::add_approver(
       manager, std::string{loop_name}, std::move(options),
       {std::string{certificates::kubelet_client_signer},

@@ -1,4 +1,5 @@
 #include "loops/node_certificate_approver/gce_policy.hpp"
+#include "loops/certificates/loop.hpp"
 #include "loops/node_certificate_approver/stale_node.hpp"
 
 namespace keelson::loops::node_approver {
@@ -116,6 +117,15 @@ Task<Result<void>> locate_early(std::shared_ptr<cloud::GkeCluster> cluster, Cont
 
 std::shared_ptr<const Policy> gce_policy(Manager& manager, GceSettings settings,
                                          std::shared_ptr<cloud::GkeCluster> cluster) {
+  certificates::declare_signers(manager, rbac::approve,
+                                {std::string{certificates::kubelet_client_signer},
+                                 std::string{certificates::kubelet_serving_signer}});
+  // To clear away what an earlier VM of the same name left behind, in whatever namespace.
+  manager.may({"v1", "Node"}, {rbac::get, rbac::remove});
+  if (settings.clear_stale_pods) {
+    manager.may({"", "pods", {rbac::list, rbac::remove}});
+    manager.may({"", "pods/status", {rbac::patch}});
+  }
   manager.add_task("locate-cluster", Phase::always,
                    [cluster](Context ctx) { return locate_early(cluster, std::move(ctx)); });
   return std::make_shared<const GcePolicy>(settings, std::move(cluster), manager.options().metrics);

@@ -1,4 +1,5 @@
 #include "loops/node_certificate_approver/kubernetes_policy.hpp"
+#include "loops/certificates/loop.hpp"
 #include "loops/node_certificate_approver/resolver.hpp"
 #include "pki/dns_name.hpp"
 
@@ -123,8 +124,17 @@ class KubernetesPolicy final : public Policy {
 
 }  // namespace
 
-std::shared_ptr<const Policy> kubernetes_policy(KubernetesSettings settings,
+std::shared_ptr<const Policy> kubernetes_policy(Manager& manager, KubernetesSettings settings,
                                                 std::string_view server) {
+  std::vector<std::string> signers{std::string{certificates::kubelet_client_signer}};
+  if (!settings.serving.ranges.empty()) {
+    signers.emplace_back(certificates::kubelet_serving_signer);
+    // To learn the API server's addresses, which no node may claim.
+    const rbac::Only its_own{.ns = "default", .names = {"kubernetes"}};
+    manager.may({"v1", "Service"}, {rbac::get}, its_own);
+    manager.may({"discovery.k8s.io/v1", "EndpointSlice"}, {rbac::get}, its_own);
+  }
+  certificates::declare_signers(manager, rbac::approve, signers);
   return std::make_shared<const KubernetesPolicy>(std::move(settings), server);
 }
 

@@ -16,7 +16,8 @@ struct KubernetesSettings {
 
 /// Approves client requests as kube-controller-manager does, and serving requests by the settings.
 /// `server` is the URL at which this process reaches the API server.
-[[nodiscard]] std::shared_ptr<const Policy> kubernetes_policy(KubernetesSettings settings,
+[[nodiscard]] std::shared_ptr<const Policy> kubernetes_policy(Manager& manager,
+                                                              KubernetesSettings settings,
                                                               std::string_view server);
 
 }  // namespace keelson::loops::node_approver

@@ -161,7 +161,7 @@ class Syncer {
 }  // namespace
 
 Installed install(Manager& manager, ControllerOptions options, cloud::Webhook service,
-                  Timing timing) {
+                  Timing timing, bool follows_published) {
   const Watch nodes{.pointers = {provider_pointer}};
   const Watch pods{.indexes = {node_pointer, account_pointer}};
   const Watch accounts = identity::account_watch();
@@ -176,9 +176,11 @@ Installed install(Manager& manager, ControllerOptions options, cloud::Webhook se
   const auto on_published = [weak = std::weak_ptr{syncer}](const Change& change) {
     if (const auto alive = weak.lock(); alive && change.initial) alive->expect_leftovers();
   };
-  manager.watch<ConfigMap>(verifier::published_watch()).observe({.changed = on_published});
+  if (follows_published) {
+    manager.watch<ConfigMap>(verifier::published_watch()).observe({.changed = on_published});
+    loop.reads<ConfigMap>(verifier::published_watch());
+  }
   loop.options(std::move(options))
-      .reads<ConfigMap>(verifier::published_watch())
       .when(field_changed(provider_pointer) || labels_changed())
       .watches<Pod>([syncer](const Entry& pod) { return syncer->node_of_pod(pod); }, pods,
                     field_changed(node_pointer))

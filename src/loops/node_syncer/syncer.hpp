@@ -14,8 +14,9 @@ struct Installed {
 };
 
 /// Tells `service` which permitted Google service accounts each node's Pods use. It reads two
-/// indexed fields of each Pod, and never decodes one.
+/// indexed fields of each Pod, and never decodes one. With `follows_published` it also watches the
+/// verifier's ConfigMap, by which it knows that an earlier process may have left something.
 [[nodiscard]] Installed install(Manager& manager, ControllerOptions options, cloud::Webhook service,
-                                Timing timing);
+                                Timing timing, bool follows_published = true);
 
 }  // namespace keelson::loops::syncer

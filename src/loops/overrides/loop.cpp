@@ -2,6 +2,7 @@
 
 #include <keelson/finalizer.hpp>
 #include <keelson/owner.hpp>
+#include <keelson/text.hpp>
 #include "loops/common/children.hpp"
 #include "loops/overrides/history.hpp"
 
@@ -214,11 +215,21 @@ Controller add_loop(Manager& manager, Scope scope, Settings settings, Controller
       with_finalizer<Object>(cleanup_finalizer, std::bind_front(keep_history, scope, settings),
                              std::bind_front(delete_history, scope));
   options.field_manager = "override-controller";
-  return manager.control(loop_name(scope), override_kind(scope))
+  const Kind parents = override_kind(scope);
+  const Kind snapshots = snapshot_kind(parents);
+  for (const Kind& kind : {parents, snapshots}) {
+    manager.describe({.kind = kind,
+                      .plural = lower_case(kind.name) + 's',
+                      .namespaced = scope == Scope::namespaced});
+  }
+  declare_children(manager, parents, {snapshots});
+  declare_warnings(manager, scope == Scope::cluster ? "default" : "");
+  return manager.control(loop_name(scope), parents)
+      .may(parents, {rbac::patch})
+      .may(snapshots, {rbac::remove})
       .options(std::move(options))
       .when(generation_changed() || field_changed("/metadata/finalizers"))
-      .watches(snapshot_kind(override_kind(scope)), overrides_concerned,
-               {.indexes = {parent_pointer}})
+      .watches(snapshots, overrides_concerned, {.indexes = {parent_pointer}})
       .reconcile([scope, guarded = std::move(guarded)](Ref<Object> parent, Context context) {
         if (is_label_value(parent->key().name) ||
             !string_at(parent->json, "/metadata/deletionTimestamp").empty()) {

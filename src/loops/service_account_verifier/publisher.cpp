@@ -100,6 +100,9 @@ identity::VerdictInbox install_publisher(Manager& manager, ControllerOptions opt
                                   manager.watch<ConfigMap>(published_watch()));
   loop.options(std::move(options))
       .concurrency(1)
+      .may<ConfigMap>({rbac::create}, {.ns = published_key().ns})
+      .may<ConfigMap>({rbac::get, rbac::update, rbac::remove},
+                      {.ns = published_key().ns, .names = {published_key().name}})
       .watches<ServiceAccount>([](const Entry&) { return std::vector{published_key()}; },
                                identity::account_watch(), {.test = identity::changes_claim})
       .reconcile([publisher](Key, Context ctx) { return publisher->reconcile(std::move(ctx)); });

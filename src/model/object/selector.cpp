@@ -1,5 +1,6 @@
 #include <keelson/selector.hpp>
 #include <keelson/text.hpp>
+#include "model/base/dns_names.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,7 +13,6 @@ namespace keelson {
 namespace {
 
 constexpr std::size_t longest_label_name = 63;
-constexpr std::size_t longest_label_prefix = 253;
 
 bool is_lower_alphanumeric(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9');
@@ -20,18 +20,6 @@ bool is_lower_alphanumeric(char letter) {
 
 bool is_alphanumeric(char letter) {
   return is_lower_alphanumeric(letter) || (letter >= 'A' && letter <= 'Z');
-}
-
-bool is_label_prefix(std::string_view text) {
-  if (text.size() > longest_label_prefix) return false;
-  char previous = '.';
-  for (const char letter : text) {
-    const bool fits = is_lower_alphanumeric(letter) || (letter == '-' && previous != '.') ||
-                      (letter == '.' && is_lower_alphanumeric(previous));
-    if (!fits) return false;
-    previous = letter;
-  }
-  return is_lower_alphanumeric(previous);
 }
 
 class SelectorParser {
@@ -182,7 +170,7 @@ bool LabelSelector::matches(const Labels& labels) const {
 
 bool is_label_key(std::string_view text) {
   if (const std::size_t slash = text.find('/'); slash != std::string_view::npos) {
-    if (!is_label_prefix(text.substr(0, slash))) return false;
+    if (!detail::is_dns_subdomain(text.substr(0, slash))) return false;
     text.remove_prefix(slash + 1);
   }
   return !text.empty() && is_label_value(text);

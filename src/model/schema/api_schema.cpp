@@ -1,6 +1,7 @@
 #include "model/schema/api_schema.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <tuple>
 
 namespace keelson::detail {
@@ -28,6 +29,13 @@ const ApiMessage* message_of(const Kind& kind) {
   };
   const auto found = std::ranges::lower_bound(api_kinds(), order(kind), {}, order);
   return found != api_kinds().end() && order(*found) == order(kind) ? found->message : nullptr;
+}
+
+const ApiMessage& message_named(std::string_view name) {
+  const auto found = std::ranges::lower_bound(api_messages(), name, {}, &ApiMessage::name);
+  if (found == api_messages().end() || (*found)->name != name)
+    throw std::logic_error{"the field table has no " + std::string{name}};
+  return **found;
 }
 
 const Kind* type_in_json(const ApiField& field) {

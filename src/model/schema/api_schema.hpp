@@ -39,6 +39,13 @@ enum class Presence : std::uint8_t {
   inlined,  ///< Its own members stand in its place.
 };
 
+/// What a strategic merge patch does with a list.
+enum class PatchStrategy : std::uint8_t { replace, merge };
+
+/// How a server-side apply shares a value among its managers. A list with no keys is `atomic`
+/// unless it is a `set`.
+enum class Ownership : std::uint8_t { granular, set, atomic };
+
 struct ApiMessage;
 
 /// One of the members by which a server-side apply tells a list's elements apart.
@@ -55,6 +62,9 @@ struct ApiField {
   Presence presence{};
   const ApiMessage* message = nullptr;
   std::span<const ListKey> list_keys;
+  const char* patch_key = nullptr;  ///< What pairs a list's elements in a strategic merge patch.
+  PatchStrategy patch_strategy{};
+  Ownership ownership{};
 };
 
 struct ApiMessage {
@@ -87,6 +97,17 @@ struct ApiKind {
   std::string_view name;
   const ApiMessage* message = nullptr;
 };
+
+struct GroupKind {
+  std::string_view group;
+  std::string_view name;
+};
+
+/// By name.
+[[nodiscard]] std::span<const ApiMessage* const> api_messages();
+/// Throws for a name that the table lacks.
+[[nodiscard]] const ApiMessage& message_named(std::string_view name);
+[[nodiscard]] std::span<const GroupKind> cluster_scoped_kinds();
 
 /// Every built-in kind that can be listed, by group, version and name.
 [[nodiscard]] std::span<const ApiKind> api_kinds();

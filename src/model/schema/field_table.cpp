@@ -8,6 +8,8 @@ namespace {
 using enum FieldType;
 using enum FieldShape;
 using enum Presence;
+using enum PatchStrategy;
+using enum Ownership;
 
 constexpr ApiField meta_v1_OwnerReference_fields[] = {
   {"apiVersion", 5, string, one, always},
@@ -42,8 +44,8 @@ constexpr ApiField meta_v1_ObjectMeta_fields[] = {
   {"deletionGracePeriodSeconds", 10, int64, one, pointer_omit_empty},
   {"labels", 11, string, map, omit_empty},
   {"annotations", 12, string, map, omit_empty},
-  {"ownerReferences", 13, message, list, omit_empty, &meta_v1_OwnerReference, keys_0},
-  {"finalizers", 14, string, list, omit_empty},
+  {"ownerReferences", 13, message, list, omit_empty, &meta_v1_OwnerReference, keys_0, "uid", merge},
+  {"finalizers", 14, string, list, omit_empty, nullptr, {}, nullptr, merge, set},
   {"managedFields", 17, message, list, omit_empty, &meta_v1_ManagedFieldsEntry},
 };
 constexpr ApiMessage meta_v1_ObjectMeta{"meta.v1.ObjectMeta", meta_v1_ObjectMeta_fields};
@@ -97,7 +99,7 @@ constexpr ApiMessage core_v1_ComponentCondition{"core.v1.ComponentCondition", co
 constexpr ListKey keys_1[] = {{"type", ""}};
 constexpr ApiField core_v1_ComponentStatus_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"conditions", 2, message, list, omit_empty, &core_v1_ComponentCondition, keys_1},
+  {"conditions", 2, message, list, omit_empty, &core_v1_ComponentCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage core_v1_ComponentStatus{"core.v1.ComponentStatus", core_v1_ComponentStatus_fields};
 constexpr ApiField core_v1_ConfigMap_fields[] = {
@@ -121,7 +123,7 @@ constexpr ApiField core_v1_EndpointAddress_fields[] = {
   {"ip", 1, string, one, always},
   {"hostname", 3, string, one, omit_empty},
   {"nodeName", 4, string, one, pointer_omit_empty},
-  {"targetRef", 2, message, one, pointer_omit_empty, &core_v1_ObjectReference},
+  {"targetRef", 2, message, one, pointer_omit_empty, &core_v1_ObjectReference, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_EndpointAddress{"core.v1.EndpointAddress", core_v1_EndpointAddress_fields};
 constexpr ApiField core_v1_EndpointPort_fields[] = {
@@ -154,7 +156,7 @@ constexpr ApiField core_v1_EventSeries_fields[] = {
 constexpr ApiMessage core_v1_EventSeries{"core.v1.EventSeries", core_v1_EventSeries_fields};
 constexpr ApiField core_v1_Event_fields[] = {
   {"metadata", 1, message, one, always, &meta_v1_ObjectMeta},
-  {"involvedObject", 2, message, one, always, &core_v1_ObjectReference},
+  {"involvedObject", 2, message, one, always, &core_v1_ObjectReference, {}, nullptr, replace, atomic},
   {"reason", 3, string, one, omit_empty},
   {"message", 4, string, one, omit_empty},
   {"source", 5, message, one, omit_empty, &core_v1_EventSource},
@@ -165,7 +167,7 @@ constexpr ApiField core_v1_Event_fields[] = {
   {"eventTime", 10, micro_time, one, omit_empty},
   {"series", 11, message, one, pointer_omit_empty, &core_v1_EventSeries},
   {"action", 12, string, one, omit_empty},
-  {"related", 13, message, one, pointer_omit_empty, &core_v1_ObjectReference},
+  {"related", 13, message, one, pointer_omit_empty, &core_v1_ObjectReference, {}, nullptr, replace, atomic},
   {"reportingComponent", 14, string, one, always},
   {"reportingInstance", 15, string, one, always},
 };
@@ -202,7 +204,7 @@ constexpr ApiField core_v1_NamespaceCondition_fields[] = {
 constexpr ApiMessage core_v1_NamespaceCondition{"core.v1.NamespaceCondition", core_v1_NamespaceCondition_fields};
 constexpr ApiField core_v1_NamespaceStatus_fields[] = {
   {"phase", 1, string, one, omit_empty},
-  {"conditions", 2, message, list, omit_empty, &core_v1_NamespaceCondition, keys_1},
+  {"conditions", 2, message, list, omit_empty, &core_v1_NamespaceCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage core_v1_NamespaceStatus{"core.v1.NamespaceStatus", core_v1_NamespaceStatus_fields};
 constexpr ApiField core_v1_Namespace_fields[] = {
@@ -232,7 +234,7 @@ constexpr ApiField core_v1_NodeConfigSource_fields[] = {
 constexpr ApiMessage core_v1_NodeConfigSource{"core.v1.NodeConfigSource", core_v1_NodeConfigSource_fields};
 constexpr ApiField core_v1_NodeSpec_fields[] = {
   {"podCIDR", 1, string, one, omit_empty},
-  {"podCIDRs", 7, string, list, omit_empty},
+  {"podCIDRs", 7, string, list, omit_empty, nullptr, {}, nullptr, merge, set},
   {"providerID", 3, string, one, omit_empty},
   {"unschedulable", 4, boolean, one, omit_empty},
   {"taints", 5, message, list, omit_empty, &core_v1_Taint},
@@ -315,8 +317,8 @@ constexpr ApiField core_v1_NodeStatus_fields[] = {
   {"capacity", 1, quantity, map, omit_empty},
   {"allocatable", 2, quantity, map, omit_empty},
   {"phase", 3, string, one, omit_empty},
-  {"conditions", 4, message, list, omit_empty, &core_v1_NodeCondition, keys_1},
-  {"addresses", 5, message, list, omit_empty, &core_v1_NodeAddress, keys_1},
+  {"conditions", 4, message, list, omit_empty, &core_v1_NodeCondition, keys_1, "type", merge},
+  {"addresses", 5, message, list, omit_empty, &core_v1_NodeAddress, keys_1, "type", merge},
   {"daemonEndpoints", 6, message, one, omit_empty, &core_v1_NodeDaemonEndpoints},
   {"nodeInfo", 7, message, one, omit_empty, &core_v1_NodeSystemInfo},
   {"images", 8, message, list, omit_empty, &core_v1_ContainerImage},
@@ -378,7 +380,7 @@ constexpr ApiField core_v1_RBDPersistentVolumeSource_fields[] = {
   {"pool", 4, string, one, omit_empty},
   {"user", 5, string, one, omit_empty},
   {"keyring", 6, string, one, omit_empty},
-  {"secretRef", 7, message, one, pointer_omit_empty, &core_v1_SecretReference},
+  {"secretRef", 7, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
   {"readOnly", 8, boolean, one, omit_empty},
 };
 constexpr ApiMessage core_v1_RBDPersistentVolumeSource{"core.v1.RBDPersistentVolumeSource", core_v1_RBDPersistentVolumeSource_fields};
@@ -392,7 +394,7 @@ constexpr ApiField core_v1_ISCSIPersistentVolumeSource_fields[] = {
   {"portals", 7, string, list, omit_empty},
   {"chapAuthDiscovery", 8, boolean, one, omit_empty},
   {"chapAuthSession", 11, boolean, one, omit_empty},
-  {"secretRef", 10, message, one, pointer_omit_empty, &core_v1_SecretReference},
+  {"secretRef", 10, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
   {"initiatorName", 12, string, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_ISCSIPersistentVolumeSource{"core.v1.ISCSIPersistentVolumeSource", core_v1_ISCSIPersistentVolumeSource_fields};
@@ -400,7 +402,7 @@ constexpr ApiField core_v1_CinderPersistentVolumeSource_fields[] = {
   {"volumeID", 1, string, one, always},
   {"fsType", 2, string, one, omit_empty},
   {"readOnly", 3, boolean, one, omit_empty},
-  {"secretRef", 4, message, one, pointer_omit_empty, &core_v1_SecretReference},
+  {"secretRef", 4, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_CinderPersistentVolumeSource{"core.v1.CinderPersistentVolumeSource", core_v1_CinderPersistentVolumeSource_fields};
 constexpr ApiField core_v1_CephFSPersistentVolumeSource_fields[] = {
@@ -408,7 +410,7 @@ constexpr ApiField core_v1_CephFSPersistentVolumeSource_fields[] = {
   {"path", 2, string, one, omit_empty},
   {"user", 3, string, one, omit_empty},
   {"secretFile", 4, string, one, omit_empty},
-  {"secretRef", 5, message, one, pointer_omit_empty, &core_v1_SecretReference},
+  {"secretRef", 5, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
   {"readOnly", 6, boolean, one, omit_empty},
 };
 constexpr ApiMessage core_v1_CephFSPersistentVolumeSource{"core.v1.CephFSPersistentVolumeSource", core_v1_CephFSPersistentVolumeSource_fields};
@@ -428,7 +430,7 @@ constexpr ApiMessage core_v1_FlockerVolumeSource{"core.v1.FlockerVolumeSource", 
 constexpr ApiField core_v1_FlexPersistentVolumeSource_fields[] = {
   {"driver", 1, string, one, always},
   {"fsType", 2, string, one, omit_empty},
-  {"secretRef", 3, message, one, pointer_omit_empty, &core_v1_SecretReference},
+  {"secretRef", 3, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
   {"readOnly", 4, boolean, one, omit_empty},
   {"options", 5, string, map, omit_empty},
 };
@@ -479,7 +481,7 @@ constexpr ApiMessage core_v1_PortworxVolumeSource{"core.v1.PortworxVolumeSource"
 constexpr ApiField core_v1_ScaleIOPersistentVolumeSource_fields[] = {
   {"gateway", 1, string, one, always},
   {"system", 2, string, one, always},
-  {"secretRef", 3, message, one, pointer, &core_v1_SecretReference},
+  {"secretRef", 3, message, one, pointer, &core_v1_SecretReference, {}, nullptr, replace, atomic},
   {"sslEnabled", 4, boolean, one, omit_empty},
   {"protectionDomain", 5, string, one, omit_empty},
   {"storagePool", 6, string, one, omit_empty},
@@ -499,7 +501,7 @@ constexpr ApiField core_v1_StorageOSPersistentVolumeSource_fields[] = {
   {"volumeNamespace", 2, string, one, omit_empty},
   {"fsType", 3, string, one, omit_empty},
   {"readOnly", 4, boolean, one, omit_empty},
-  {"secretRef", 5, message, one, pointer_omit_empty, &core_v1_ObjectReference},
+  {"secretRef", 5, message, one, pointer_omit_empty, &core_v1_ObjectReference, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_StorageOSPersistentVolumeSource{"core.v1.StorageOSPersistentVolumeSource", core_v1_StorageOSPersistentVolumeSource_fields};
 constexpr ApiField core_v1_CSIPersistentVolumeSource_fields[] = {
@@ -508,11 +510,11 @@ constexpr ApiField core_v1_CSIPersistentVolumeSource_fields[] = {
   {"readOnly", 3, boolean, one, omit_empty},
   {"fsType", 4, string, one, omit_empty},
   {"volumeAttributes", 5, string, map, omit_empty},
-  {"controllerPublishSecretRef", 6, message, one, pointer_omit_empty, &core_v1_SecretReference},
-  {"nodeStageSecretRef", 7, message, one, pointer_omit_empty, &core_v1_SecretReference},
-  {"nodePublishSecretRef", 8, message, one, pointer_omit_empty, &core_v1_SecretReference},
-  {"controllerExpandSecretRef", 9, message, one, pointer_omit_empty, &core_v1_SecretReference},
-  {"nodeExpandSecretRef", 10, message, one, pointer_omit_empty, &core_v1_SecretReference},
+  {"controllerPublishSecretRef", 6, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
+  {"nodeStageSecretRef", 7, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
+  {"nodePublishSecretRef", 8, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
+  {"controllerExpandSecretRef", 9, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
+  {"nodeExpandSecretRef", 10, message, one, pointer_omit_empty, &core_v1_SecretReference, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_CSIPersistentVolumeSource{"core.v1.CSIPersistentVolumeSource", core_v1_CSIPersistentVolumeSource_fields};
 constexpr ApiField core_v1_PersistentVolumeSource_fields[] = {
@@ -556,14 +558,14 @@ constexpr ApiField core_v1_NodeSelector_fields[] = {
 };
 constexpr ApiMessage core_v1_NodeSelector{"core.v1.NodeSelector", core_v1_NodeSelector_fields};
 constexpr ApiField core_v1_VolumeNodeAffinity_fields[] = {
-  {"required", 1, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"required", 1, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_VolumeNodeAffinity{"core.v1.VolumeNodeAffinity", core_v1_VolumeNodeAffinity_fields};
 constexpr ApiField core_v1_PersistentVolumeSpec_fields[] = {
   {"capacity", 1, quantity, map, omit_empty},
   {"", 2, message, one, inlined, &core_v1_PersistentVolumeSource},
   {"accessModes", 3, string, list, omit_empty},
-  {"claimRef", 4, message, one, pointer_omit_empty, &core_v1_ObjectReference},
+  {"claimRef", 4, message, one, pointer_omit_empty, &core_v1_ObjectReference, {}, nullptr, replace, atomic},
   {"persistentVolumeReclaimPolicy", 5, string, one, omit_empty},
   {"storageClassName", 6, string, one, omit_empty},
   {"mountOptions", 7, string, list, omit_empty},
@@ -616,12 +618,12 @@ constexpr ApiField core_v1_TypedObjectReference_fields[] = {
 constexpr ApiMessage core_v1_TypedObjectReference{"core.v1.TypedObjectReference", core_v1_TypedObjectReference_fields};
 constexpr ApiField core_v1_PersistentVolumeClaimSpec_fields[] = {
   {"accessModes", 1, string, list, omit_empty},
-  {"selector", 4, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"selector", 4, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"resources", 2, message, one, omit_empty, &core_v1_VolumeResourceRequirements},
   {"volumeName", 3, string, one, omit_empty},
   {"storageClassName", 5, string, one, pointer_omit_empty},
   {"volumeMode", 6, string, one, pointer_omit_empty},
-  {"dataSource", 7, message, one, pointer_omit_empty, &core_v1_TypedLocalObjectReference},
+  {"dataSource", 7, message, one, pointer_omit_empty, &core_v1_TypedLocalObjectReference, {}, nullptr, replace, atomic},
   {"dataSourceRef", 8, message, one, pointer_omit_empty, &core_v1_TypedObjectReference},
   {"volumeAttributesClassName", 9, string, one, pointer_omit_empty},
 };
@@ -644,7 +646,7 @@ constexpr ApiField core_v1_PersistentVolumeClaimStatus_fields[] = {
   {"phase", 1, string, one, omit_empty},
   {"accessModes", 2, string, list, omit_empty},
   {"capacity", 3, quantity, map, omit_empty},
-  {"conditions", 4, message, list, omit_empty, &core_v1_PersistentVolumeClaimCondition, keys_1},
+  {"conditions", 4, message, list, omit_empty, &core_v1_PersistentVolumeClaimCondition, keys_1, "type", merge},
   {"allocatedResources", 5, quantity, map, omit_empty},
   {"allocatedResourceStatuses", 7, string, map, omit_empty},
   {"currentVolumeAttributesClassName", 8, string, one, pointer_omit_empty},
@@ -695,7 +697,7 @@ constexpr ApiField core_v1_ISCSIVolumeSource_fields[] = {
   {"portals", 7, string, list, omit_empty},
   {"chapAuthDiscovery", 8, boolean, one, omit_empty},
   {"chapAuthSession", 11, boolean, one, omit_empty},
-  {"secretRef", 10, message, one, pointer_omit_empty, &core_v1_LocalObjectReference},
+  {"secretRef", 10, message, one, pointer_omit_empty, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"initiatorName", 12, string, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_ISCSIVolumeSource{"core.v1.ISCSIVolumeSource", core_v1_ISCSIVolumeSource_fields};
@@ -717,14 +719,14 @@ constexpr ApiField core_v1_RBDVolumeSource_fields[] = {
   {"pool", 4, string, one, omit_empty},
   {"user", 5, string, one, omit_empty},
   {"keyring", 6, string, one, omit_empty},
-  {"secretRef", 7, message, one, pointer_omit_empty, &core_v1_LocalObjectReference},
+  {"secretRef", 7, message, one, pointer_omit_empty, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"readOnly", 8, boolean, one, omit_empty},
 };
 constexpr ApiMessage core_v1_RBDVolumeSource{"core.v1.RBDVolumeSource", core_v1_RBDVolumeSource_fields};
 constexpr ApiField core_v1_FlexVolumeSource_fields[] = {
   {"driver", 1, string, one, always},
   {"fsType", 2, string, one, omit_empty},
-  {"secretRef", 3, message, one, pointer_omit_empty, &core_v1_LocalObjectReference},
+  {"secretRef", 3, message, one, pointer_omit_empty, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"readOnly", 4, boolean, one, omit_empty},
   {"options", 5, string, map, omit_empty},
 };
@@ -733,7 +735,7 @@ constexpr ApiField core_v1_CinderVolumeSource_fields[] = {
   {"volumeID", 1, string, one, always},
   {"fsType", 2, string, one, omit_empty},
   {"readOnly", 3, boolean, one, omit_empty},
-  {"secretRef", 4, message, one, pointer_omit_empty, &core_v1_LocalObjectReference},
+  {"secretRef", 4, message, one, pointer_omit_empty, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_CinderVolumeSource{"core.v1.CinderVolumeSource", core_v1_CinderVolumeSource_fields};
 constexpr ApiField core_v1_CephFSVolumeSource_fields[] = {
@@ -741,7 +743,7 @@ constexpr ApiField core_v1_CephFSVolumeSource_fields[] = {
   {"path", 2, string, one, omit_empty},
   {"user", 3, string, one, omit_empty},
   {"secretFile", 4, string, one, omit_empty},
-  {"secretRef", 5, message, one, pointer_omit_empty, &core_v1_LocalObjectReference},
+  {"secretRef", 5, message, one, pointer_omit_empty, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"readOnly", 6, boolean, one, omit_empty},
 };
 constexpr ApiMessage core_v1_CephFSVolumeSource{"core.v1.CephFSVolumeSource", core_v1_CephFSVolumeSource_fields};
@@ -758,8 +760,8 @@ constexpr ApiField core_v1_ResourceFieldSelector_fields[] = {
 constexpr ApiMessage core_v1_ResourceFieldSelector{"core.v1.ResourceFieldSelector", core_v1_ResourceFieldSelector_fields};
 constexpr ApiField core_v1_DownwardAPIVolumeFile_fields[] = {
   {"path", 1, string, one, always},
-  {"fieldRef", 2, message, one, pointer_omit_empty, &core_v1_ObjectFieldSelector},
-  {"resourceFieldRef", 3, message, one, pointer_omit_empty, &core_v1_ResourceFieldSelector},
+  {"fieldRef", 2, message, one, pointer_omit_empty, &core_v1_ObjectFieldSelector, {}, nullptr, replace, atomic},
+  {"resourceFieldRef", 3, message, one, pointer_omit_empty, &core_v1_ResourceFieldSelector, {}, nullptr, replace, atomic},
   {"mode", 4, int32, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_DownwardAPIVolumeFile{"core.v1.DownwardAPIVolumeFile", core_v1_DownwardAPIVolumeFile_fields};
@@ -775,14 +777,14 @@ constexpr ApiField core_v1_AzureFileVolumeSource_fields[] = {
 };
 constexpr ApiMessage core_v1_AzureFileVolumeSource{"core.v1.AzureFileVolumeSource", core_v1_AzureFileVolumeSource_fields};
 constexpr ApiField core_v1_ConfigMapVolumeSource_fields[] = {
-  {"", 1, message, one, inlined, &core_v1_LocalObjectReference},
+  {"", 1, message, one, inlined, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"items", 2, message, list, omit_empty, &core_v1_KeyToPath},
   {"defaultMode", 3, int32, one, pointer_omit_empty},
   {"optional", 4, boolean, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_ConfigMapVolumeSource{"core.v1.ConfigMapVolumeSource", core_v1_ConfigMapVolumeSource_fields};
 constexpr ApiField core_v1_SecretProjection_fields[] = {
-  {"", 1, message, one, inlined, &core_v1_LocalObjectReference},
+  {"", 1, message, one, inlined, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"items", 2, message, list, omit_empty, &core_v1_KeyToPath},
   {"optional", 4, boolean, one, pointer_omit_empty},
 };
@@ -792,7 +794,7 @@ constexpr ApiField core_v1_DownwardAPIProjection_fields[] = {
 };
 constexpr ApiMessage core_v1_DownwardAPIProjection{"core.v1.DownwardAPIProjection", core_v1_DownwardAPIProjection_fields};
 constexpr ApiField core_v1_ConfigMapProjection_fields[] = {
-  {"", 1, message, one, inlined, &core_v1_LocalObjectReference},
+  {"", 1, message, one, inlined, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"items", 2, message, list, omit_empty, &core_v1_KeyToPath},
   {"optional", 4, boolean, one, pointer_omit_empty},
 };
@@ -806,7 +808,7 @@ constexpr ApiMessage core_v1_ServiceAccountTokenProjection{"core.v1.ServiceAccou
 constexpr ApiField core_v1_ClusterTrustBundleProjection_fields[] = {
   {"name", 1, string, one, pointer_omit_empty},
   {"signerName", 2, string, one, pointer_omit_empty},
-  {"labelSelector", 3, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"labelSelector", 3, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"optional", 5, boolean, one, pointer_omit_empty},
   {"path", 4, string, one, always},
 };
@@ -838,7 +840,7 @@ constexpr ApiMessage core_v1_ProjectedVolumeSource{"core.v1.ProjectedVolumeSourc
 constexpr ApiField core_v1_ScaleIOVolumeSource_fields[] = {
   {"gateway", 1, string, one, always},
   {"system", 2, string, one, always},
-  {"secretRef", 3, message, one, pointer, &core_v1_LocalObjectReference},
+  {"secretRef", 3, message, one, pointer, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"sslEnabled", 4, boolean, one, omit_empty},
   {"protectionDomain", 5, string, one, omit_empty},
   {"storagePool", 6, string, one, omit_empty},
@@ -853,7 +855,7 @@ constexpr ApiField core_v1_StorageOSVolumeSource_fields[] = {
   {"volumeNamespace", 2, string, one, omit_empty},
   {"fsType", 3, string, one, omit_empty},
   {"readOnly", 4, boolean, one, omit_empty},
-  {"secretRef", 5, message, one, pointer_omit_empty, &core_v1_LocalObjectReference},
+  {"secretRef", 5, message, one, pointer_omit_empty, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_StorageOSVolumeSource{"core.v1.StorageOSVolumeSource", core_v1_StorageOSVolumeSource_fields};
 constexpr ApiField core_v1_CSIVolumeSource_fields[] = {
@@ -861,7 +863,7 @@ constexpr ApiField core_v1_CSIVolumeSource_fields[] = {
   {"readOnly", 2, boolean, one, pointer_omit_empty},
   {"fsType", 3, string, one, pointer_omit_empty},
   {"volumeAttributes", 4, string, map, omit_empty},
-  {"nodePublishSecretRef", 5, message, one, pointer_omit_empty, &core_v1_LocalObjectReference},
+  {"nodePublishSecretRef", 5, message, one, pointer_omit_empty, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_CSIVolumeSource{"core.v1.CSIVolumeSource", core_v1_CSIVolumeSource_fields};
 constexpr ApiField core_v1_PersistentVolumeClaimTemplate_fields[] = {
@@ -925,12 +927,12 @@ constexpr ApiField core_v1_ContainerPort_fields[] = {
 };
 constexpr ApiMessage core_v1_ContainerPort{"core.v1.ContainerPort", core_v1_ContainerPort_fields};
 constexpr ApiField core_v1_ConfigMapEnvSource_fields[] = {
-  {"", 1, message, one, inlined, &core_v1_LocalObjectReference},
+  {"", 1, message, one, inlined, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"optional", 2, boolean, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_ConfigMapEnvSource{"core.v1.ConfigMapEnvSource", core_v1_ConfigMapEnvSource_fields};
 constexpr ApiField core_v1_SecretEnvSource_fields[] = {
-  {"", 1, message, one, inlined, &core_v1_LocalObjectReference},
+  {"", 1, message, one, inlined, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"optional", 2, boolean, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_SecretEnvSource{"core.v1.SecretEnvSource", core_v1_SecretEnvSource_fields};
@@ -941,13 +943,13 @@ constexpr ApiField core_v1_EnvFromSource_fields[] = {
 };
 constexpr ApiMessage core_v1_EnvFromSource{"core.v1.EnvFromSource", core_v1_EnvFromSource_fields};
 constexpr ApiField core_v1_ConfigMapKeySelector_fields[] = {
-  {"", 1, message, one, inlined, &core_v1_LocalObjectReference},
+  {"", 1, message, one, inlined, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"key", 2, string, one, always},
   {"optional", 3, boolean, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_ConfigMapKeySelector{"core.v1.ConfigMapKeySelector", core_v1_ConfigMapKeySelector_fields};
 constexpr ApiField core_v1_SecretKeySelector_fields[] = {
-  {"", 1, message, one, inlined, &core_v1_LocalObjectReference},
+  {"", 1, message, one, inlined, &core_v1_LocalObjectReference, {}, nullptr, replace, atomic},
   {"key", 2, string, one, always},
   {"optional", 3, boolean, one, pointer_omit_empty},
 };
@@ -960,11 +962,11 @@ constexpr ApiField core_v1_FileKeySelector_fields[] = {
 };
 constexpr ApiMessage core_v1_FileKeySelector{"core.v1.FileKeySelector", core_v1_FileKeySelector_fields};
 constexpr ApiField core_v1_EnvVarSource_fields[] = {
-  {"fieldRef", 1, message, one, pointer_omit_empty, &core_v1_ObjectFieldSelector},
-  {"resourceFieldRef", 2, message, one, pointer_omit_empty, &core_v1_ResourceFieldSelector},
-  {"configMapKeyRef", 3, message, one, pointer_omit_empty, &core_v1_ConfigMapKeySelector},
-  {"secretKeyRef", 4, message, one, pointer_omit_empty, &core_v1_SecretKeySelector},
-  {"fileKeyRef", 5, message, one, pointer_omit_empty, &core_v1_FileKeySelector},
+  {"fieldRef", 1, message, one, pointer_omit_empty, &core_v1_ObjectFieldSelector, {}, nullptr, replace, atomic},
+  {"resourceFieldRef", 2, message, one, pointer_omit_empty, &core_v1_ResourceFieldSelector, {}, nullptr, replace, atomic},
+  {"configMapKeyRef", 3, message, one, pointer_omit_empty, &core_v1_ConfigMapKeySelector, {}, nullptr, replace, atomic},
+  {"secretKeyRef", 4, message, one, pointer_omit_empty, &core_v1_SecretKeySelector, {}, nullptr, replace, atomic},
+  {"fileKeyRef", 5, message, one, pointer_omit_empty, &core_v1_FileKeySelector, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_EnvVarSource{"core.v1.EnvVarSource", core_v1_EnvVarSource_fields};
 constexpr ApiField core_v1_EnvVar_fields[] = {
@@ -992,7 +994,7 @@ constexpr ApiField core_v1_ContainerResizePolicy_fields[] = {
 constexpr ApiMessage core_v1_ContainerResizePolicy{"core.v1.ContainerResizePolicy", core_v1_ContainerResizePolicy_fields};
 constexpr ApiField core_v1_ContainerRestartRuleOnExitCodes_fields[] = {
   {"operator", 1, string, one, omit_empty},
-  {"values", 2, int32, list, omit_empty},
+  {"values", 2, int32, list, omit_empty, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage core_v1_ContainerRestartRuleOnExitCodes{"core.v1.ContainerRestartRuleOnExitCodes", core_v1_ContainerRestartRuleOnExitCodes_fields};
 constexpr ApiField core_v1_ContainerRestartRule_fields[] = {
@@ -1129,15 +1131,15 @@ constexpr ApiField core_v1_Container_fields[] = {
   {"command", 3, string, list, omit_empty},
   {"args", 4, string, list, omit_empty},
   {"workingDir", 5, string, one, omit_empty},
-  {"ports", 6, message, list, omit_empty, &core_v1_ContainerPort, keys_3},
+  {"ports", 6, message, list, omit_empty, &core_v1_ContainerPort, keys_3, "containerPort", merge},
   {"envFrom", 19, message, list, omit_empty, &core_v1_EnvFromSource},
-  {"env", 7, message, list, omit_empty, &core_v1_EnvVar, keys_2},
+  {"env", 7, message, list, omit_empty, &core_v1_EnvVar, keys_2, "name", merge},
   {"resources", 8, message, one, omit_empty, &core_v1_ResourceRequirements},
   {"resizePolicy", 23, message, list, omit_empty, &core_v1_ContainerResizePolicy},
   {"restartPolicy", 24, string, one, pointer_omit_empty},
   {"restartPolicyRules", 25, message, list, omit_empty, &core_v1_ContainerRestartRule},
-  {"volumeMounts", 9, message, list, omit_empty, &core_v1_VolumeMount, keys_4},
-  {"volumeDevices", 21, message, list, omit_empty, &core_v1_VolumeDevice, keys_5},
+  {"volumeMounts", 9, message, list, omit_empty, &core_v1_VolumeMount, keys_4, "mountPath", merge},
+  {"volumeDevices", 21, message, list, omit_empty, &core_v1_VolumeDevice, keys_5, "devicePath", merge},
   {"livenessProbe", 10, message, one, pointer_omit_empty, &core_v1_Probe},
   {"readinessProbe", 11, message, one, pointer_omit_empty, &core_v1_Probe},
   {"startupProbe", 22, message, one, pointer_omit_empty, &core_v1_Probe},
@@ -1157,15 +1159,15 @@ constexpr ApiField core_v1_EphemeralContainerCommon_fields[] = {
   {"command", 3, string, list, omit_empty},
   {"args", 4, string, list, omit_empty},
   {"workingDir", 5, string, one, omit_empty},
-  {"ports", 6, message, list, omit_empty, &core_v1_ContainerPort, keys_3},
+  {"ports", 6, message, list, omit_empty, &core_v1_ContainerPort, keys_3, "containerPort", merge},
   {"envFrom", 19, message, list, omit_empty, &core_v1_EnvFromSource},
-  {"env", 7, message, list, omit_empty, &core_v1_EnvVar, keys_2},
+  {"env", 7, message, list, omit_empty, &core_v1_EnvVar, keys_2, "name", merge},
   {"resources", 8, message, one, omit_empty, &core_v1_ResourceRequirements},
   {"resizePolicy", 23, message, list, omit_empty, &core_v1_ContainerResizePolicy},
   {"restartPolicy", 24, string, one, pointer_omit_empty},
   {"restartPolicyRules", 25, message, list, omit_empty, &core_v1_ContainerRestartRule},
-  {"volumeMounts", 9, message, list, omit_empty, &core_v1_VolumeMount, keys_4},
-  {"volumeDevices", 21, message, list, omit_empty, &core_v1_VolumeDevice, keys_5},
+  {"volumeMounts", 9, message, list, omit_empty, &core_v1_VolumeMount, keys_4, "mountPath", merge},
+  {"volumeDevices", 21, message, list, omit_empty, &core_v1_VolumeDevice, keys_5, "devicePath", merge},
   {"livenessProbe", 10, message, one, pointer_omit_empty, &core_v1_Probe},
   {"readinessProbe", 11, message, one, pointer_omit_empty, &core_v1_Probe},
   {"startupProbe", 22, message, one, pointer_omit_empty, &core_v1_Probe},
@@ -1207,19 +1209,19 @@ constexpr ApiField core_v1_PodSecurityContext_fields[] = {
 constexpr ApiMessage core_v1_PodSecurityContext{"core.v1.PodSecurityContext", core_v1_PodSecurityContext_fields};
 constexpr ApiField core_v1_PreferredSchedulingTerm_fields[] = {
   {"weight", 1, int32, one, always},
-  {"preference", 2, message, one, always, &core_v1_NodeSelectorTerm},
+  {"preference", 2, message, one, always, &core_v1_NodeSelectorTerm, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_PreferredSchedulingTerm{"core.v1.PreferredSchedulingTerm", core_v1_PreferredSchedulingTerm_fields};
 constexpr ApiField core_v1_NodeAffinity_fields[] = {
-  {"requiredDuringSchedulingIgnoredDuringExecution", 1, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"requiredDuringSchedulingIgnoredDuringExecution", 1, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"preferredDuringSchedulingIgnoredDuringExecution", 2, message, list, omit_empty, &core_v1_PreferredSchedulingTerm},
 };
 constexpr ApiMessage core_v1_NodeAffinity{"core.v1.NodeAffinity", core_v1_NodeAffinity_fields};
 constexpr ApiField core_v1_PodAffinityTerm_fields[] = {
-  {"labelSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"labelSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"namespaces", 2, string, list, omit_empty},
   {"topologyKey", 3, string, one, always},
-  {"namespaceSelector", 4, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"namespaceSelector", 4, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"matchLabelKeys", 5, string, list, omit_empty},
   {"mismatchLabelKeys", 6, string, list, omit_empty},
 };
@@ -1277,7 +1279,7 @@ constexpr ApiField core_v1_TopologySpreadConstraint_fields[] = {
   {"maxSkew", 1, int32, one, always},
   {"topologyKey", 2, string, one, always},
   {"whenUnsatisfiable", 3, string, one, always},
-  {"labelSelector", 4, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"labelSelector", 4, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"minDomains", 5, int32, one, pointer_omit_empty},
   {"nodeAffinityPolicy", 6, string, one, pointer_omit_empty},
   {"nodeTaintsPolicy", 7, string, one, pointer_omit_empty},
@@ -1306,15 +1308,15 @@ constexpr ListKey keys_6[] = {{"name", "\"\""}};
 constexpr ListKey keys_7[] = {{"ip", ""}};
 constexpr ListKey keys_8[] = {{"topologyKey", ""}, {"whenUnsatisfiable", ""}};
 constexpr ApiField core_v1_PodSpec_fields[] = {
-  {"volumes", 1, message, list, omit_empty, &core_v1_Volume, keys_2},
-  {"initContainers", 20, message, list, omit_empty, &core_v1_Container, keys_2},
-  {"containers", 2, message, list, always, &core_v1_Container, keys_2},
-  {"ephemeralContainers", 34, message, list, omit_empty, &core_v1_EphemeralContainer, keys_2},
+  {"volumes", 1, message, list, omit_empty, &core_v1_Volume, keys_2, "name", merge},
+  {"initContainers", 20, message, list, omit_empty, &core_v1_Container, keys_2, "name", merge},
+  {"containers", 2, message, list, always, &core_v1_Container, keys_2, "name", merge},
+  {"ephemeralContainers", 34, message, list, omit_empty, &core_v1_EphemeralContainer, keys_2, "name", merge},
   {"restartPolicy", 3, string, one, omit_empty},
   {"terminationGracePeriodSeconds", 4, int64, one, pointer_omit_empty},
   {"activeDeadlineSeconds", 5, int64, one, pointer_omit_empty},
   {"dnsPolicy", 6, string, one, omit_empty},
-  {"nodeSelector", 7, string, map, omit_empty},
+  {"nodeSelector", 7, string, map, omit_empty, nullptr, {}, nullptr, replace, atomic},
   {"serviceAccountName", 8, string, one, omit_empty},
   {"serviceAccount", 9, string, one, omit_empty},
   {"automountServiceAccountToken", 21, boolean, one, pointer_omit_empty},
@@ -1324,13 +1326,13 @@ constexpr ApiField core_v1_PodSpec_fields[] = {
   {"hostIPC", 13, boolean, one, omit_empty},
   {"shareProcessNamespace", 27, boolean, one, pointer_omit_empty},
   {"securityContext", 14, message, one, pointer_omit_empty, &core_v1_PodSecurityContext},
-  {"imagePullSecrets", 15, message, list, omit_empty, &core_v1_LocalObjectReference, keys_6},
+  {"imagePullSecrets", 15, message, list, omit_empty, &core_v1_LocalObjectReference, keys_6, "name", merge},
   {"hostname", 16, string, one, omit_empty},
   {"subdomain", 17, string, one, omit_empty},
   {"affinity", 18, message, one, pointer_omit_empty, &core_v1_Affinity},
   {"schedulerName", 19, string, one, omit_empty},
   {"tolerations", 22, message, list, omit_empty, &core_v1_Toleration},
-  {"hostAliases", 23, message, list, omit_empty, &core_v1_HostAlias, keys_7},
+  {"hostAliases", 23, message, list, omit_empty, &core_v1_HostAlias, keys_7, "ip", merge},
   {"priorityClassName", 24, string, one, omit_empty},
   {"priority", 25, int32, one, pointer_omit_empty},
   {"dnsConfig", 26, message, one, pointer_omit_empty, &core_v1_PodDNSConfig},
@@ -1339,12 +1341,12 @@ constexpr ApiField core_v1_PodSpec_fields[] = {
   {"enableServiceLinks", 30, boolean, one, pointer_omit_empty},
   {"preemptionPolicy", 31, string, one, pointer_omit_empty},
   {"overhead", 32, quantity, map, omit_empty},
-  {"topologySpreadConstraints", 33, message, list, omit_empty, &core_v1_TopologySpreadConstraint, keys_8},
+  {"topologySpreadConstraints", 33, message, list, omit_empty, &core_v1_TopologySpreadConstraint, keys_8, "topologyKey", merge},
   {"setHostnameAsFQDN", 35, boolean, one, pointer_omit_empty},
   {"os", 36, message, one, pointer_omit_empty, &core_v1_PodOS},
   {"hostUsers", 37, boolean, one, pointer_omit_empty},
-  {"schedulingGates", 38, message, list, omit_empty, &core_v1_PodSchedulingGate, keys_2},
-  {"resourceClaims", 39, message, list, omit_empty, &core_v1_PodResourceClaim, keys_2},
+  {"schedulingGates", 38, message, list, omit_empty, &core_v1_PodSchedulingGate, keys_2, "name", merge},
+  {"resourceClaims", 39, message, list, omit_empty, &core_v1_PodResourceClaim, keys_2, "name", merge},
   {"resources", 40, message, one, pointer_omit_empty, &core_v1_ResourceRequirements},
   {"hostnameOverride", 41, string, one, pointer_omit_empty},
   {"schedulingGroup", 43, message, one, pointer_omit_empty, &core_v1_PodSchedulingGroup},
@@ -1443,9 +1445,9 @@ constexpr ApiField core_v1_ContainerStatus_fields[] = {
   {"started", 9, boolean, one, pointer_omit_empty},
   {"allocatedResources", 10, quantity, map, omit_empty},
   {"resources", 11, message, one, pointer_omit_empty, &core_v1_ResourceRequirements},
-  {"volumeMounts", 12, message, list, omit_empty, &core_v1_VolumeMountStatus, keys_4},
+  {"volumeMounts", 12, message, list, omit_empty, &core_v1_VolumeMountStatus, keys_4, "mountPath", merge},
   {"user", 13, message, one, pointer_omit_empty, &core_v1_ContainerUser},
-  {"allocatedResourcesStatus", 14, message, list, omit_empty, &core_v1_ResourceStatus, keys_2},
+  {"allocatedResourcesStatus", 14, message, list, omit_empty, &core_v1_ResourceStatus, keys_2, "name", merge},
   {"stopSignal", 15, string, one, pointer_omit_empty},
 };
 constexpr ApiMessage core_v1_ContainerStatus{"core.v1.ContainerStatus", core_v1_ContainerStatus_fields};
@@ -1467,28 +1469,28 @@ constexpr ApiField core_v1_PodExtendedResourceClaimStatus_fields[] = {
 constexpr ApiMessage core_v1_PodExtendedResourceClaimStatus{"core.v1.PodExtendedResourceClaimStatus", core_v1_PodExtendedResourceClaimStatus_fields};
 constexpr ApiField core_v1_NodeAllocatableResourceClaimStatus_fields[] = {
   {"resourceClaimName", 1, string, one, always},
-  {"containers", 2, string, list, omit_empty},
+  {"containers", 2, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
   {"resources", 3, quantity, map, always},
 };
 constexpr ApiMessage core_v1_NodeAllocatableResourceClaimStatus{"core.v1.NodeAllocatableResourceClaimStatus", core_v1_NodeAllocatableResourceClaimStatus_fields};
 constexpr ApiField core_v1_PodStatus_fields[] = {
   {"observedGeneration", 17, int64, one, omit_empty},
   {"phase", 1, string, one, omit_empty},
-  {"conditions", 2, message, list, omit_empty, &core_v1_PodCondition, keys_1},
+  {"conditions", 2, message, list, omit_empty, &core_v1_PodCondition, keys_1, "type", merge},
   {"message", 3, string, one, omit_empty},
   {"reason", 4, string, one, omit_empty},
   {"nominatedNodeName", 11, string, one, omit_empty},
   {"hostIP", 5, string, one, omit_empty},
-  {"hostIPs", 16, message, list, omit_empty, &core_v1_HostIP},
+  {"hostIPs", 16, message, list, omit_empty, &core_v1_HostIP, {}, "ip", merge},
   {"podIP", 6, string, one, omit_empty},
-  {"podIPs", 12, message, list, omit_empty, &core_v1_PodIP, keys_7},
+  {"podIPs", 12, message, list, omit_empty, &core_v1_PodIP, keys_7, "ip", merge},
   {"startTime", 7, time, one, pointer_omit_empty},
   {"initContainerStatuses", 10, message, list, omit_empty, &core_v1_ContainerStatus},
   {"containerStatuses", 8, message, list, omit_empty, &core_v1_ContainerStatus},
   {"qosClass", 9, string, one, omit_empty},
   {"ephemeralContainerStatuses", 13, message, list, omit_empty, &core_v1_ContainerStatus},
   {"resize", 14, string, one, omit_empty},
-  {"resourceClaimStatuses", 15, message, list, omit_empty, &core_v1_PodResourceClaimStatus, keys_2},
+  {"resourceClaimStatuses", 15, message, list, omit_empty, &core_v1_PodResourceClaimStatus, keys_2, "name", merge},
   {"extendedResourceClaimStatus", 18, message, one, pointer_omit_empty, &core_v1_PodExtendedResourceClaimStatus},
   {"allocatedResources", 19, quantity, map, omit_empty},
   {"resources", 20, message, one, pointer_omit_empty, &core_v1_ResourceRequirements},
@@ -1514,7 +1516,7 @@ constexpr ApiMessage core_v1_PodTemplate{"core.v1.PodTemplate", core_v1_PodTempl
 constexpr ApiField core_v1_ReplicationControllerSpec_fields[] = {
   {"replicas", 1, int32, one, pointer_omit_empty},
   {"minReadySeconds", 4, int32, one, omit_empty},
-  {"selector", 2, string, map, omit_empty},
+  {"selector", 2, string, map, omit_empty, nullptr, {}, nullptr, replace, atomic},
   {"template", 3, message, one, pointer_omit_empty, &core_v1_PodTemplateSpec},
 };
 constexpr ApiMessage core_v1_ReplicationControllerSpec{"core.v1.ReplicationControllerSpec", core_v1_ReplicationControllerSpec_fields};
@@ -1532,7 +1534,7 @@ constexpr ApiField core_v1_ReplicationControllerStatus_fields[] = {
   {"readyReplicas", 4, int32, one, omit_empty},
   {"availableReplicas", 5, int32, one, omit_empty},
   {"observedGeneration", 3, int64, one, omit_empty},
-  {"conditions", 6, message, list, omit_empty, &core_v1_ReplicationControllerCondition, keys_1},
+  {"conditions", 6, message, list, omit_empty, &core_v1_ReplicationControllerCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage core_v1_ReplicationControllerStatus{"core.v1.ReplicationControllerStatus", core_v1_ReplicationControllerStatus_fields};
 constexpr ApiField core_v1_ReplicationController_fields[] = {
@@ -1554,7 +1556,7 @@ constexpr ApiMessage core_v1_ScopeSelector{"core.v1.ScopeSelector", core_v1_Scop
 constexpr ApiField core_v1_ResourceQuotaSpec_fields[] = {
   {"hard", 1, quantity, map, omit_empty},
   {"scopes", 2, string, list, omit_empty},
-  {"scopeSelector", 3, message, one, pointer_omit_empty, &core_v1_ScopeSelector},
+  {"scopeSelector", 3, message, one, pointer_omit_empty, &core_v1_ScopeSelector, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage core_v1_ResourceQuotaSpec{"core.v1.ResourceQuotaSpec", core_v1_ResourceQuotaSpec_fields};
 constexpr ApiField core_v1_ResourceQuotaStatus_fields[] = {
@@ -1595,8 +1597,8 @@ constexpr ApiField core_v1_SessionAffinityConfig_fields[] = {
 constexpr ApiMessage core_v1_SessionAffinityConfig{"core.v1.SessionAffinityConfig", core_v1_SessionAffinityConfig_fields};
 constexpr ListKey keys_10[] = {{"port", ""}, {"protocol", "\"TCP\""}};
 constexpr ApiField core_v1_ServiceSpec_fields[] = {
-  {"ports", 1, message, list, omit_empty, &core_v1_ServicePort, keys_10},
-  {"selector", 2, string, map, omit_empty},
+  {"ports", 1, message, list, omit_empty, &core_v1_ServicePort, keys_10, "port", merge},
+  {"selector", 2, string, map, omit_empty, nullptr, {}, nullptr, replace, atomic},
   {"clusterIP", 3, string, one, omit_empty},
   {"clusterIPs", 18, string, list, omit_empty},
   {"type", 4, string, one, omit_empty},
@@ -1645,7 +1647,7 @@ constexpr ApiField meta_v1_Condition_fields[] = {
 constexpr ApiMessage meta_v1_Condition{"meta.v1.Condition", meta_v1_Condition_fields};
 constexpr ApiField core_v1_ServiceStatus_fields[] = {
   {"loadBalancer", 1, message, one, omit_empty, &core_v1_LoadBalancerStatus},
-  {"conditions", 2, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"conditions", 2, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
 };
 constexpr ApiMessage core_v1_ServiceStatus{"core.v1.ServiceStatus", core_v1_ServiceStatus_fields};
 constexpr ApiField core_v1_Service_fields[] = {
@@ -1656,7 +1658,7 @@ constexpr ApiField core_v1_Service_fields[] = {
 constexpr ApiMessage core_v1_Service{"core.v1.Service", core_v1_Service_fields};
 constexpr ApiField core_v1_ServiceAccount_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"secrets", 2, message, list, omit_empty, &core_v1_ObjectReference, keys_2},
+  {"secrets", 2, message, list, omit_empty, &core_v1_ObjectReference, keys_2, "name", merge},
   {"imagePullSecrets", 3, message, list, omit_empty, &core_v1_LocalObjectReference},
   {"automountServiceAccountToken", 4, boolean, one, pointer_omit_empty},
 };
@@ -1684,8 +1686,8 @@ constexpr ApiField admissionregistration_v1_NamedRuleWithOperations_fields[] = {
 };
 constexpr ApiMessage admissionregistration_v1_NamedRuleWithOperations{"admissionregistration.v1.NamedRuleWithOperations", admissionregistration_v1_NamedRuleWithOperations_fields};
 constexpr ApiField admissionregistration_v1_MatchResources_fields[] = {
-  {"namespaceSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
-  {"objectSelector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"namespaceSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
+  {"objectSelector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"resourceRules", 3, message, list, omit_empty, &admissionregistration_v1_NamedRuleWithOperations},
   {"excludeResourceRules", 4, message, list, omit_empty, &admissionregistration_v1_NamedRuleWithOperations},
   {"matchPolicy", 7, string, one, pointer_omit_empty},
@@ -1716,12 +1718,12 @@ constexpr ApiField admissionregistration_v1_MatchCondition_fields[] = {
 };
 constexpr ApiMessage admissionregistration_v1_MatchCondition{"admissionregistration.v1.MatchCondition", admissionregistration_v1_MatchCondition_fields};
 constexpr ApiField admissionregistration_v1_MutatingAdmissionPolicySpec_fields[] = {
-  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1_ParamKind},
-  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1_MatchResources},
+  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1_ParamKind, {}, nullptr, replace, atomic},
+  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1_MatchResources, {}, nullptr, replace, atomic},
   {"variables", 3, message, list, omit_empty, &admissionregistration_v1_Variable},
   {"mutations", 4, message, list, omit_empty, &admissionregistration_v1_Mutation},
   {"failurePolicy", 5, string, one, pointer_omit_empty},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2, "name", merge},
   {"reinvocationPolicy", 7, string, one, omit_empty},
 };
 constexpr ApiMessage admissionregistration_v1_MutatingAdmissionPolicySpec{"admissionregistration.v1.MutatingAdmissionPolicySpec", admissionregistration_v1_MutatingAdmissionPolicySpec_fields};
@@ -1733,14 +1735,14 @@ constexpr ApiMessage admissionregistration_v1_MutatingAdmissionPolicy{"admission
 constexpr ApiField admissionregistration_v1_ParamRef_fields[] = {
   {"name", 1, string, one, omit_empty},
   {"namespace", 2, string, one, omit_empty},
-  {"selector", 3, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"selector", 3, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"parameterNotFoundAction", 4, string, one, pointer_omit_empty},
 };
 constexpr ApiMessage admissionregistration_v1_ParamRef{"admissionregistration.v1.ParamRef", admissionregistration_v1_ParamRef_fields};
 constexpr ApiField admissionregistration_v1_MutatingAdmissionPolicyBindingSpec_fields[] = {
   {"policyName", 1, string, one, omit_empty},
-  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1_ParamRef},
-  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1_MatchResources},
+  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1_ParamRef, {}, nullptr, replace, atomic},
+  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1_MatchResources, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage admissionregistration_v1_MutatingAdmissionPolicyBindingSpec{"admissionregistration.v1.MutatingAdmissionPolicyBindingSpec", admissionregistration_v1_MutatingAdmissionPolicyBindingSpec_fields};
 constexpr ApiField admissionregistration_v1_MutatingAdmissionPolicyBinding_fields[] = {
@@ -1767,18 +1769,18 @@ constexpr ApiField admissionregistration_v1_MutatingWebhook_fields[] = {
   {"rules", 3, message, list, omit_empty, &admissionregistration_v1_RuleWithOperations},
   {"failurePolicy", 4, string, one, pointer_omit_empty},
   {"matchPolicy", 9, string, one, pointer_omit_empty},
-  {"namespaceSelector", 5, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
-  {"objectSelector", 11, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"namespaceSelector", 5, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
+  {"objectSelector", 11, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"sideEffects", 6, string, one, pointer},
   {"timeoutSeconds", 7, int32, one, pointer_omit_empty},
   {"admissionReviewVersions", 8, string, list, always},
   {"reinvocationPolicy", 10, string, one, pointer_omit_empty},
-  {"matchConditions", 12, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2},
+  {"matchConditions", 12, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2, "name", merge},
 };
 constexpr ApiMessage admissionregistration_v1_MutatingWebhook{"admissionregistration.v1.MutatingWebhook", admissionregistration_v1_MutatingWebhook_fields};
 constexpr ApiField admissionregistration_v1_MutatingWebhookConfiguration_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"webhooks", 2, message, list, omit_empty, &admissionregistration_v1_MutatingWebhook, keys_2},
+  {"webhooks", 2, message, list, omit_empty, &admissionregistration_v1_MutatingWebhook, keys_2, "name", merge},
 };
 constexpr ApiMessage admissionregistration_v1_MutatingWebhookConfiguration{"admissionregistration.v1.MutatingWebhookConfiguration", admissionregistration_v1_MutatingWebhookConfiguration_fields};
 constexpr ApiField admissionregistration_v1_Validation_fields[] = {
@@ -1794,13 +1796,13 @@ constexpr ApiField admissionregistration_v1_AuditAnnotation_fields[] = {
 };
 constexpr ApiMessage admissionregistration_v1_AuditAnnotation{"admissionregistration.v1.AuditAnnotation", admissionregistration_v1_AuditAnnotation_fields};
 constexpr ApiField admissionregistration_v1_ValidatingAdmissionPolicySpec_fields[] = {
-  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1_ParamKind},
-  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1_MatchResources},
+  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1_ParamKind, {}, nullptr, replace, atomic},
+  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1_MatchResources, {}, nullptr, replace, atomic},
   {"validations", 3, message, list, omit_empty, &admissionregistration_v1_Validation},
   {"failurePolicy", 4, string, one, pointer_omit_empty},
   {"auditAnnotations", 5, message, list, omit_empty, &admissionregistration_v1_AuditAnnotation},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2},
-  {"variables", 7, message, list, omit_empty, &admissionregistration_v1_Variable, keys_2},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2, "name", merge},
+  {"variables", 7, message, list, omit_empty, &admissionregistration_v1_Variable, keys_2, "name", merge},
 };
 constexpr ApiMessage admissionregistration_v1_ValidatingAdmissionPolicySpec{"admissionregistration.v1.ValidatingAdmissionPolicySpec", admissionregistration_v1_ValidatingAdmissionPolicySpec_fields};
 constexpr ApiField admissionregistration_v1_ExpressionWarning_fields[] = {
@@ -1826,9 +1828,9 @@ constexpr ApiField admissionregistration_v1_ValidatingAdmissionPolicy_fields[] =
 constexpr ApiMessage admissionregistration_v1_ValidatingAdmissionPolicy{"admissionregistration.v1.ValidatingAdmissionPolicy", admissionregistration_v1_ValidatingAdmissionPolicy_fields};
 constexpr ApiField admissionregistration_v1_ValidatingAdmissionPolicyBindingSpec_fields[] = {
   {"policyName", 1, string, one, omit_empty},
-  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1_ParamRef},
-  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1_MatchResources},
-  {"validationActions", 4, string, list, omit_empty},
+  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1_ParamRef, {}, nullptr, replace, atomic},
+  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1_MatchResources, {}, nullptr, replace, atomic},
+  {"validationActions", 4, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage admissionregistration_v1_ValidatingAdmissionPolicyBindingSpec{"admissionregistration.v1.ValidatingAdmissionPolicyBindingSpec", admissionregistration_v1_ValidatingAdmissionPolicyBindingSpec_fields};
 constexpr ApiField admissionregistration_v1_ValidatingAdmissionPolicyBinding_fields[] = {
@@ -1842,17 +1844,17 @@ constexpr ApiField admissionregistration_v1_ValidatingWebhook_fields[] = {
   {"rules", 3, message, list, omit_empty, &admissionregistration_v1_RuleWithOperations},
   {"failurePolicy", 4, string, one, pointer_omit_empty},
   {"matchPolicy", 9, string, one, pointer_omit_empty},
-  {"namespaceSelector", 5, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
-  {"objectSelector", 10, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"namespaceSelector", 5, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
+  {"objectSelector", 10, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"sideEffects", 6, string, one, pointer},
   {"timeoutSeconds", 7, int32, one, pointer_omit_empty},
   {"admissionReviewVersions", 8, string, list, always},
-  {"matchConditions", 11, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2},
+  {"matchConditions", 11, message, list, omit_empty, &admissionregistration_v1_MatchCondition, keys_2, "name", merge},
 };
 constexpr ApiMessage admissionregistration_v1_ValidatingWebhook{"admissionregistration.v1.ValidatingWebhook", admissionregistration_v1_ValidatingWebhook_fields};
 constexpr ApiField admissionregistration_v1_ValidatingWebhookConfiguration_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"webhooks", 2, message, list, omit_empty, &admissionregistration_v1_ValidatingWebhook, keys_2},
+  {"webhooks", 2, message, list, omit_empty, &admissionregistration_v1_ValidatingWebhook, keys_2, "name", merge},
 };
 constexpr ApiMessage admissionregistration_v1_ValidatingWebhookConfiguration{"admissionregistration.v1.ValidatingWebhookConfiguration", admissionregistration_v1_ValidatingWebhookConfiguration_fields};
 constexpr ApiField admissionregistration_v1alpha1_ParamKind_fields[] = {
@@ -1866,8 +1868,8 @@ constexpr ApiField admissionregistration_v1alpha1_NamedRuleWithOperations_fields
 };
 constexpr ApiMessage admissionregistration_v1alpha1_NamedRuleWithOperations{"admissionregistration.v1alpha1.NamedRuleWithOperations", admissionregistration_v1alpha1_NamedRuleWithOperations_fields};
 constexpr ApiField admissionregistration_v1alpha1_MatchResources_fields[] = {
-  {"namespaceSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
-  {"objectSelector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"namespaceSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
+  {"objectSelector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"resourceRules", 3, message, list, omit_empty, &admissionregistration_v1alpha1_NamedRuleWithOperations},
   {"excludeResourceRules", 4, message, list, omit_empty, &admissionregistration_v1alpha1_NamedRuleWithOperations},
   {"matchPolicy", 7, string, one, pointer_omit_empty},
@@ -1898,12 +1900,12 @@ constexpr ApiField admissionregistration_v1alpha1_MatchCondition_fields[] = {
 };
 constexpr ApiMessage admissionregistration_v1alpha1_MatchCondition{"admissionregistration.v1alpha1.MatchCondition", admissionregistration_v1alpha1_MatchCondition_fields};
 constexpr ApiField admissionregistration_v1alpha1_MutatingAdmissionPolicySpec_fields[] = {
-  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_ParamKind},
-  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_MatchResources},
+  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_ParamKind, {}, nullptr, replace, atomic},
+  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_MatchResources, {}, nullptr, replace, atomic},
   {"variables", 3, message, list, omit_empty, &admissionregistration_v1alpha1_Variable},
   {"mutations", 4, message, list, omit_empty, &admissionregistration_v1alpha1_Mutation},
   {"failurePolicy", 5, string, one, pointer_omit_empty},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1alpha1_MatchCondition, keys_2},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1alpha1_MatchCondition, keys_2, "name", merge},
   {"reinvocationPolicy", 7, string, one, omit_empty},
 };
 constexpr ApiMessage admissionregistration_v1alpha1_MutatingAdmissionPolicySpec{"admissionregistration.v1alpha1.MutatingAdmissionPolicySpec", admissionregistration_v1alpha1_MutatingAdmissionPolicySpec_fields};
@@ -1915,14 +1917,14 @@ constexpr ApiMessage admissionregistration_v1alpha1_MutatingAdmissionPolicy{"adm
 constexpr ApiField admissionregistration_v1alpha1_ParamRef_fields[] = {
   {"name", 1, string, one, omit_empty},
   {"namespace", 2, string, one, omit_empty},
-  {"selector", 3, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"selector", 3, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"parameterNotFoundAction", 4, string, one, pointer_omit_empty},
 };
 constexpr ApiMessage admissionregistration_v1alpha1_ParamRef{"admissionregistration.v1alpha1.ParamRef", admissionregistration_v1alpha1_ParamRef_fields};
 constexpr ApiField admissionregistration_v1alpha1_MutatingAdmissionPolicyBindingSpec_fields[] = {
   {"policyName", 1, string, one, omit_empty},
-  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_ParamRef},
-  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_MatchResources},
+  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_ParamRef, {}, nullptr, replace, atomic},
+  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_MatchResources, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage admissionregistration_v1alpha1_MutatingAdmissionPolicyBindingSpec{"admissionregistration.v1alpha1.MutatingAdmissionPolicyBindingSpec", admissionregistration_v1alpha1_MutatingAdmissionPolicyBindingSpec_fields};
 constexpr ApiField admissionregistration_v1alpha1_MutatingAdmissionPolicyBinding_fields[] = {
@@ -1943,13 +1945,13 @@ constexpr ApiField admissionregistration_v1alpha1_AuditAnnotation_fields[] = {
 };
 constexpr ApiMessage admissionregistration_v1alpha1_AuditAnnotation{"admissionregistration.v1alpha1.AuditAnnotation", admissionregistration_v1alpha1_AuditAnnotation_fields};
 constexpr ApiField admissionregistration_v1alpha1_ValidatingAdmissionPolicySpec_fields[] = {
-  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_ParamKind},
-  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_MatchResources},
+  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_ParamKind, {}, nullptr, replace, atomic},
+  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_MatchResources, {}, nullptr, replace, atomic},
   {"validations", 3, message, list, omit_empty, &admissionregistration_v1alpha1_Validation},
   {"failurePolicy", 4, string, one, pointer_omit_empty},
   {"auditAnnotations", 5, message, list, omit_empty, &admissionregistration_v1alpha1_AuditAnnotation},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1alpha1_MatchCondition, keys_2},
-  {"variables", 7, message, list, omit_empty, &admissionregistration_v1alpha1_Variable, keys_2},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1alpha1_MatchCondition, keys_2, "name", merge},
+  {"variables", 7, message, list, omit_empty, &admissionregistration_v1alpha1_Variable, keys_2, "name", merge},
 };
 constexpr ApiMessage admissionregistration_v1alpha1_ValidatingAdmissionPolicySpec{"admissionregistration.v1alpha1.ValidatingAdmissionPolicySpec", admissionregistration_v1alpha1_ValidatingAdmissionPolicySpec_fields};
 constexpr ApiField admissionregistration_v1alpha1_ExpressionWarning_fields[] = {
@@ -1975,9 +1977,9 @@ constexpr ApiField admissionregistration_v1alpha1_ValidatingAdmissionPolicy_fiel
 constexpr ApiMessage admissionregistration_v1alpha1_ValidatingAdmissionPolicy{"admissionregistration.v1alpha1.ValidatingAdmissionPolicy", admissionregistration_v1alpha1_ValidatingAdmissionPolicy_fields};
 constexpr ApiField admissionregistration_v1alpha1_ValidatingAdmissionPolicyBindingSpec_fields[] = {
   {"policyName", 1, string, one, omit_empty},
-  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_ParamRef},
-  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_MatchResources},
-  {"validationActions", 4, string, list, omit_empty},
+  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_ParamRef, {}, nullptr, replace, atomic},
+  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1alpha1_MatchResources, {}, nullptr, replace, atomic},
+  {"validationActions", 4, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage admissionregistration_v1alpha1_ValidatingAdmissionPolicyBindingSpec{"admissionregistration.v1alpha1.ValidatingAdmissionPolicyBindingSpec", admissionregistration_v1alpha1_ValidatingAdmissionPolicyBindingSpec_fields};
 constexpr ApiField admissionregistration_v1alpha1_ValidatingAdmissionPolicyBinding_fields[] = {
@@ -1996,8 +1998,8 @@ constexpr ApiField admissionregistration_v1beta1_NamedRuleWithOperations_fields[
 };
 constexpr ApiMessage admissionregistration_v1beta1_NamedRuleWithOperations{"admissionregistration.v1beta1.NamedRuleWithOperations", admissionregistration_v1beta1_NamedRuleWithOperations_fields};
 constexpr ApiField admissionregistration_v1beta1_MatchResources_fields[] = {
-  {"namespaceSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
-  {"objectSelector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"namespaceSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
+  {"objectSelector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"resourceRules", 3, message, list, omit_empty, &admissionregistration_v1beta1_NamedRuleWithOperations},
   {"excludeResourceRules", 4, message, list, omit_empty, &admissionregistration_v1beta1_NamedRuleWithOperations},
   {"matchPolicy", 7, string, one, pointer_omit_empty},
@@ -2028,12 +2030,12 @@ constexpr ApiField admissionregistration_v1beta1_MatchCondition_fields[] = {
 };
 constexpr ApiMessage admissionregistration_v1beta1_MatchCondition{"admissionregistration.v1beta1.MatchCondition", admissionregistration_v1beta1_MatchCondition_fields};
 constexpr ApiField admissionregistration_v1beta1_MutatingAdmissionPolicySpec_fields[] = {
-  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1beta1_ParamKind},
-  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1beta1_MatchResources},
+  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1beta1_ParamKind, {}, nullptr, replace, atomic},
+  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1beta1_MatchResources, {}, nullptr, replace, atomic},
   {"variables", 3, message, list, omit_empty, &admissionregistration_v1beta1_Variable},
   {"mutations", 4, message, list, omit_empty, &admissionregistration_v1beta1_Mutation},
   {"failurePolicy", 5, string, one, pointer_omit_empty},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1beta1_MatchCondition, keys_2},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1beta1_MatchCondition, keys_2, "name", merge},
   {"reinvocationPolicy", 7, string, one, omit_empty},
 };
 constexpr ApiMessage admissionregistration_v1beta1_MutatingAdmissionPolicySpec{"admissionregistration.v1beta1.MutatingAdmissionPolicySpec", admissionregistration_v1beta1_MutatingAdmissionPolicySpec_fields};
@@ -2045,14 +2047,14 @@ constexpr ApiMessage admissionregistration_v1beta1_MutatingAdmissionPolicy{"admi
 constexpr ApiField admissionregistration_v1beta1_ParamRef_fields[] = {
   {"name", 1, string, one, omit_empty},
   {"namespace", 2, string, one, omit_empty},
-  {"selector", 3, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"selector", 3, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"parameterNotFoundAction", 4, string, one, pointer_omit_empty},
 };
 constexpr ApiMessage admissionregistration_v1beta1_ParamRef{"admissionregistration.v1beta1.ParamRef", admissionregistration_v1beta1_ParamRef_fields};
 constexpr ApiField admissionregistration_v1beta1_MutatingAdmissionPolicyBindingSpec_fields[] = {
   {"policyName", 1, string, one, omit_empty},
-  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1beta1_ParamRef},
-  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1beta1_MatchResources},
+  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1beta1_ParamRef, {}, nullptr, replace, atomic},
+  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1beta1_MatchResources, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage admissionregistration_v1beta1_MutatingAdmissionPolicyBindingSpec{"admissionregistration.v1beta1.MutatingAdmissionPolicyBindingSpec", admissionregistration_v1beta1_MutatingAdmissionPolicyBindingSpec_fields};
 constexpr ApiField admissionregistration_v1beta1_MutatingAdmissionPolicyBinding_fields[] = {
@@ -2073,13 +2075,13 @@ constexpr ApiField admissionregistration_v1beta1_AuditAnnotation_fields[] = {
 };
 constexpr ApiMessage admissionregistration_v1beta1_AuditAnnotation{"admissionregistration.v1beta1.AuditAnnotation", admissionregistration_v1beta1_AuditAnnotation_fields};
 constexpr ApiField admissionregistration_v1beta1_ValidatingAdmissionPolicySpec_fields[] = {
-  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1beta1_ParamKind},
-  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1beta1_MatchResources},
+  {"paramKind", 1, message, one, pointer_omit_empty, &admissionregistration_v1beta1_ParamKind, {}, nullptr, replace, atomic},
+  {"matchConstraints", 2, message, one, pointer_omit_empty, &admissionregistration_v1beta1_MatchResources, {}, nullptr, replace, atomic},
   {"validations", 3, message, list, omit_empty, &admissionregistration_v1beta1_Validation},
   {"failurePolicy", 4, string, one, pointer_omit_empty},
   {"auditAnnotations", 5, message, list, omit_empty, &admissionregistration_v1beta1_AuditAnnotation},
-  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1beta1_MatchCondition, keys_2},
-  {"variables", 7, message, list, omit_empty, &admissionregistration_v1beta1_Variable, keys_2},
+  {"matchConditions", 6, message, list, omit_empty, &admissionregistration_v1beta1_MatchCondition, keys_2, "name", merge},
+  {"variables", 7, message, list, omit_empty, &admissionregistration_v1beta1_Variable, keys_2, "name", merge},
 };
 constexpr ApiMessage admissionregistration_v1beta1_ValidatingAdmissionPolicySpec{"admissionregistration.v1beta1.ValidatingAdmissionPolicySpec", admissionregistration_v1beta1_ValidatingAdmissionPolicySpec_fields};
 constexpr ApiField admissionregistration_v1beta1_ExpressionWarning_fields[] = {
@@ -2105,9 +2107,9 @@ constexpr ApiField admissionregistration_v1beta1_ValidatingAdmissionPolicy_field
 constexpr ApiMessage admissionregistration_v1beta1_ValidatingAdmissionPolicy{"admissionregistration.v1beta1.ValidatingAdmissionPolicy", admissionregistration_v1beta1_ValidatingAdmissionPolicy_fields};
 constexpr ApiField admissionregistration_v1beta1_ValidatingAdmissionPolicyBindingSpec_fields[] = {
   {"policyName", 1, string, one, omit_empty},
-  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1beta1_ParamRef},
-  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1beta1_MatchResources},
-  {"validationActions", 4, string, list, omit_empty},
+  {"paramRef", 2, message, one, pointer_omit_empty, &admissionregistration_v1beta1_ParamRef, {}, nullptr, replace, atomic},
+  {"matchResources", 3, message, one, pointer_omit_empty, &admissionregistration_v1beta1_MatchResources, {}, nullptr, replace, atomic},
+  {"validationActions", 4, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage admissionregistration_v1beta1_ValidatingAdmissionPolicyBindingSpec{"admissionregistration.v1beta1.ValidatingAdmissionPolicyBindingSpec", admissionregistration_v1beta1_ValidatingAdmissionPolicyBindingSpec_fields};
 constexpr ApiField admissionregistration_v1beta1_ValidatingAdmissionPolicyBinding_fields[] = {
@@ -2126,7 +2128,7 @@ constexpr ApiField apidiscovery_v2_APISubresourceDiscovery_fields[] = {
   {"subresource", 1, string, one, always},
   {"responseKind", 2, message, one, pointer_omit_empty, &meta_v1_GroupVersionKind},
   {"acceptedTypes", 3, message, list, omit_empty, &meta_v1_GroupVersionKind, keys_11},
-  {"verbs", 4, string, list, always},
+  {"verbs", 4, string, list, always, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage apidiscovery_v2_APISubresourceDiscovery{"apidiscovery.v2.APISubresourceDiscovery", apidiscovery_v2_APISubresourceDiscovery_fields};
 constexpr ListKey keys_12[] = {{"subresource", ""}};
@@ -2135,9 +2137,9 @@ constexpr ApiField apidiscovery_v2_APIResourceDiscovery_fields[] = {
   {"responseKind", 2, message, one, pointer_omit_empty, &meta_v1_GroupVersionKind},
   {"scope", 3, string, one, always},
   {"singularResource", 4, string, one, always},
-  {"verbs", 5, string, list, always},
-  {"shortNames", 6, string, list, omit_empty},
-  {"categories", 7, string, list, omit_empty},
+  {"verbs", 5, string, list, always, nullptr, {}, nullptr, replace, set},
+  {"shortNames", 6, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
+  {"categories", 7, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
   {"subresources", 8, message, list, omit_empty, &apidiscovery_v2_APISubresourceDiscovery, keys_12},
 };
 constexpr ApiMessage apidiscovery_v2_APIResourceDiscovery{"apidiscovery.v2.APIResourceDiscovery", apidiscovery_v2_APIResourceDiscovery_fields};
@@ -2158,7 +2160,7 @@ constexpr ApiField apidiscovery_v2beta1_APISubresourceDiscovery_fields[] = {
   {"subresource", 1, string, one, always},
   {"responseKind", 2, message, one, pointer_omit_empty, &meta_v1_GroupVersionKind},
   {"acceptedTypes", 3, message, list, omit_empty, &meta_v1_GroupVersionKind, keys_11},
-  {"verbs", 4, string, list, always},
+  {"verbs", 4, string, list, always, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage apidiscovery_v2beta1_APISubresourceDiscovery{"apidiscovery.v2beta1.APISubresourceDiscovery", apidiscovery_v2beta1_APISubresourceDiscovery_fields};
 constexpr ApiField apidiscovery_v2beta1_APIResourceDiscovery_fields[] = {
@@ -2166,9 +2168,9 @@ constexpr ApiField apidiscovery_v2beta1_APIResourceDiscovery_fields[] = {
   {"responseKind", 2, message, one, pointer_omit_empty, &meta_v1_GroupVersionKind},
   {"scope", 3, string, one, always},
   {"singularResource", 4, string, one, always},
-  {"verbs", 5, string, list, always},
-  {"shortNames", 6, string, list, omit_empty},
-  {"categories", 7, string, list, omit_empty},
+  {"verbs", 5, string, list, always, nullptr, {}, nullptr, replace, set},
+  {"shortNames", 6, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
+  {"categories", 7, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
   {"subresources", 8, message, list, omit_empty, &apidiscovery_v2beta1_APISubresourceDiscovery, keys_12},
 };
 constexpr ApiMessage apidiscovery_v2beta1_APIResourceDiscovery{"apidiscovery.v2beta1.APIResourceDiscovery", apidiscovery_v2beta1_APIResourceDiscovery_fields};
@@ -2200,7 +2202,7 @@ constexpr ApiField apps_v1_DaemonSetUpdateStrategy_fields[] = {
 };
 constexpr ApiMessage apps_v1_DaemonSetUpdateStrategy{"apps.v1.DaemonSetUpdateStrategy", apps_v1_DaemonSetUpdateStrategy_fields};
 constexpr ApiField apps_v1_DaemonSetSpec_fields[] = {
-  {"selector", 1, message, one, pointer, &meta_v1_LabelSelector},
+  {"selector", 1, message, one, pointer, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"template", 2, message, one, always, &core_v1_PodTemplateSpec},
   {"updateStrategy", 3, message, one, omit_empty, &apps_v1_DaemonSetUpdateStrategy},
   {"minReadySeconds", 4, int32, one, omit_empty},
@@ -2225,7 +2227,7 @@ constexpr ApiField apps_v1_DaemonSetStatus_fields[] = {
   {"numberAvailable", 7, int32, one, omit_empty},
   {"numberUnavailable", 8, int32, one, omit_empty},
   {"collisionCount", 9, int32, one, pointer_omit_empty},
-  {"conditions", 10, message, list, omit_empty, &apps_v1_DaemonSetCondition, keys_1},
+  {"conditions", 10, message, list, omit_empty, &apps_v1_DaemonSetCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage apps_v1_DaemonSetStatus{"apps.v1.DaemonSetStatus", apps_v1_DaemonSetStatus_fields};
 constexpr ApiField apps_v1_DaemonSet_fields[] = {
@@ -2246,7 +2248,7 @@ constexpr ApiField apps_v1_DeploymentStrategy_fields[] = {
 constexpr ApiMessage apps_v1_DeploymentStrategy{"apps.v1.DeploymentStrategy", apps_v1_DeploymentStrategy_fields};
 constexpr ApiField apps_v1_DeploymentSpec_fields[] = {
   {"replicas", 1, int32, one, pointer_omit_empty},
-  {"selector", 2, message, one, pointer, &meta_v1_LabelSelector},
+  {"selector", 2, message, one, pointer, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"template", 3, message, one, always, &core_v1_PodTemplateSpec},
   {"strategy", 4, message, one, omit_empty, &apps_v1_DeploymentStrategy},
   {"minReadySeconds", 5, int32, one, omit_empty},
@@ -2272,7 +2274,7 @@ constexpr ApiField apps_v1_DeploymentStatus_fields[] = {
   {"availableReplicas", 4, int32, one, omit_empty},
   {"unavailableReplicas", 5, int32, one, omit_empty},
   {"terminatingReplicas", 9, int32, one, pointer_omit_empty},
-  {"conditions", 6, message, list, omit_empty, &apps_v1_DeploymentCondition, keys_1},
+  {"conditions", 6, message, list, omit_empty, &apps_v1_DeploymentCondition, keys_1, "type", merge},
   {"collisionCount", 8, int32, one, pointer_omit_empty},
 };
 constexpr ApiMessage apps_v1_DeploymentStatus{"apps.v1.DeploymentStatus", apps_v1_DeploymentStatus_fields};
@@ -2285,7 +2287,7 @@ constexpr ApiMessage apps_v1_Deployment{"apps.v1.Deployment", apps_v1_Deployment
 constexpr ApiField apps_v1_ReplicaSetSpec_fields[] = {
   {"replicas", 1, int32, one, pointer_omit_empty},
   {"minReadySeconds", 4, int32, one, omit_empty},
-  {"selector", 2, message, one, pointer, &meta_v1_LabelSelector},
+  {"selector", 2, message, one, pointer, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"template", 3, message, one, omit_empty, &core_v1_PodTemplateSpec},
 };
 constexpr ApiMessage apps_v1_ReplicaSetSpec{"apps.v1.ReplicaSetSpec", apps_v1_ReplicaSetSpec_fields};
@@ -2304,7 +2306,7 @@ constexpr ApiField apps_v1_ReplicaSetStatus_fields[] = {
   {"availableReplicas", 5, int32, one, omit_empty},
   {"terminatingReplicas", 7, int32, one, pointer_omit_empty},
   {"observedGeneration", 3, int64, one, omit_empty},
-  {"conditions", 6, message, list, omit_empty, &apps_v1_ReplicaSetCondition, keys_1},
+  {"conditions", 6, message, list, omit_empty, &apps_v1_ReplicaSetCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage apps_v1_ReplicaSetStatus{"apps.v1.ReplicaSetStatus", apps_v1_ReplicaSetStatus_fields};
 constexpr ApiField apps_v1_ReplicaSet_fields[] = {
@@ -2334,7 +2336,7 @@ constexpr ApiField apps_v1_StatefulSetOrdinals_fields[] = {
 constexpr ApiMessage apps_v1_StatefulSetOrdinals{"apps.v1.StatefulSetOrdinals", apps_v1_StatefulSetOrdinals_fields};
 constexpr ApiField apps_v1_StatefulSetSpec_fields[] = {
   {"replicas", 1, int32, one, pointer_omit_empty},
-  {"selector", 2, message, one, pointer, &meta_v1_LabelSelector},
+  {"selector", 2, message, one, pointer, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"template", 3, message, one, always, &core_v1_PodTemplateSpec},
   {"volumeClaimTemplates", 4, message, list, omit_empty, &core_v1_PersistentVolumeClaim},
   {"serviceName", 5, string, one, always},
@@ -2363,7 +2365,7 @@ constexpr ApiField apps_v1_StatefulSetStatus_fields[] = {
   {"currentRevision", 6, string, one, omit_empty},
   {"updateRevision", 7, string, one, omit_empty},
   {"collisionCount", 9, int32, one, pointer_omit_empty},
-  {"conditions", 10, message, list, omit_empty, &apps_v1_StatefulSetCondition, keys_1},
+  {"conditions", 10, message, list, omit_empty, &apps_v1_StatefulSetCondition, keys_1, "type", merge},
   {"availableReplicas", 11, int32, one, always},
 };
 constexpr ApiMessage apps_v1_StatefulSetStatus{"apps.v1.StatefulSetStatus", apps_v1_StatefulSetStatus_fields};
@@ -2380,7 +2382,7 @@ constexpr ApiField autoscaling_v1_CrossVersionObjectReference_fields[] = {
 };
 constexpr ApiMessage autoscaling_v1_CrossVersionObjectReference{"autoscaling.v1.CrossVersionObjectReference", autoscaling_v1_CrossVersionObjectReference_fields};
 constexpr ApiField autoscaling_v1_HorizontalPodAutoscalerSpec_fields[] = {
-  {"scaleTargetRef", 1, message, one, always, &autoscaling_v1_CrossVersionObjectReference},
+  {"scaleTargetRef", 1, message, one, always, &autoscaling_v1_CrossVersionObjectReference, {}, nullptr, replace, atomic},
   {"minReplicas", 2, int32, one, pointer_omit_empty},
   {"maxReplicas", 3, int32, one, always},
   {"targetCPUUtilizationPercentage", 4, int32, one, pointer_omit_empty},
@@ -2415,7 +2417,7 @@ constexpr ApiField autoscaling_v2_MetricTarget_fields[] = {
 constexpr ApiMessage autoscaling_v2_MetricTarget{"autoscaling.v2.MetricTarget", autoscaling_v2_MetricTarget_fields};
 constexpr ApiField autoscaling_v2_MetricIdentifier_fields[] = {
   {"name", 1, string, one, always},
-  {"selector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"selector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage autoscaling_v2_MetricIdentifier{"autoscaling.v2.MetricIdentifier", autoscaling_v2_MetricIdentifier_fields};
 constexpr ApiField autoscaling_v2_ObjectMetricSource_fields[] = {
@@ -2536,7 +2538,7 @@ constexpr ApiField autoscaling_v2_HorizontalPodAutoscalerStatus_fields[] = {
   {"currentReplicas", 3, int32, one, omit_empty},
   {"desiredReplicas", 4, int32, one, always},
   {"currentMetrics", 5, message, list, always, &autoscaling_v2_MetricStatus},
-  {"conditions", 6, message, list, omit_empty, &autoscaling_v2_HorizontalPodAutoscalerCondition, keys_1},
+  {"conditions", 6, message, list, omit_empty, &autoscaling_v2_HorizontalPodAutoscalerCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage autoscaling_v2_HorizontalPodAutoscalerStatus{"autoscaling.v2.HorizontalPodAutoscalerStatus", autoscaling_v2_HorizontalPodAutoscalerStatus_fields};
 constexpr ApiField autoscaling_v2_HorizontalPodAutoscaler_fields[] = {
@@ -2548,7 +2550,7 @@ constexpr ApiMessage autoscaling_v2_HorizontalPodAutoscaler{"autoscaling.v2.Hori
 constexpr ApiField batch_v1_PodFailurePolicyOnExitCodesRequirement_fields[] = {
   {"containerName", 1, string, one, pointer_omit_empty},
   {"operator", 2, string, one, always},
-  {"values", 3, int32, list, always},
+  {"values", 3, int32, list, always, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage batch_v1_PodFailurePolicyOnExitCodesRequirement{"batch.v1.PodFailurePolicyOnExitCodesRequirement", batch_v1_PodFailurePolicyOnExitCodesRequirement_fields};
 constexpr ApiField batch_v1_PodFailurePolicyOnPodConditionsPattern_fields[] = {
@@ -2584,7 +2586,7 @@ constexpr ApiField batch_v1_JobSpec_fields[] = {
   {"backoffLimit", 7, int32, one, pointer_omit_empty},
   {"backoffLimitPerIndex", 12, int32, one, pointer_omit_empty},
   {"maxFailedIndexes", 13, int32, one, pointer_omit_empty},
-  {"selector", 4, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"selector", 4, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"manualSelector", 5, boolean, one, pointer_omit_empty},
   {"template", 6, message, one, always, &core_v1_PodTemplateSpec},
   {"ttlSecondsAfterFinished", 8, int32, one, pointer_omit_empty},
@@ -2632,12 +2634,12 @@ constexpr ApiField batch_v1_JobCondition_fields[] = {
 };
 constexpr ApiMessage batch_v1_JobCondition{"batch.v1.JobCondition", batch_v1_JobCondition_fields};
 constexpr ApiField batch_v1_UncountedTerminatedPods_fields[] = {
-  {"succeeded", 1, string, list, omit_empty},
-  {"failed", 2, string, list, omit_empty},
+  {"succeeded", 1, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
+  {"failed", 2, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage batch_v1_UncountedTerminatedPods{"batch.v1.UncountedTerminatedPods", batch_v1_UncountedTerminatedPods_fields};
 constexpr ApiField batch_v1_JobStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &batch_v1_JobCondition},
+  {"conditions", 1, message, list, omit_empty, &batch_v1_JobCondition, {}, "type", merge},
   {"startTime", 2, time, one, pointer_omit_empty},
   {"completionTime", 3, time, one, pointer_omit_empty},
   {"active", 4, int32, one, omit_empty},
@@ -2723,7 +2725,7 @@ constexpr ApiField certificates_v1beta1_PodCertificateRequestSpec_fields[] = {
 };
 constexpr ApiMessage certificates_v1beta1_PodCertificateRequestSpec{"certificates.v1beta1.PodCertificateRequestSpec", certificates_v1beta1_PodCertificateRequestSpec_fields};
 constexpr ApiField certificates_v1beta1_PodCertificateRequestStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
   {"certificateChain", 2, string, one, omit_empty},
   {"notBefore", 4, time, one, pointer_omit_empty},
   {"beginRefreshAt", 5, time, one, pointer_omit_empty},
@@ -2799,10 +2801,10 @@ constexpr ApiField discovery_v1_EndpointHints_fields[] = {
 };
 constexpr ApiMessage discovery_v1_EndpointHints{"discovery.v1.EndpointHints", discovery_v1_EndpointHints_fields};
 constexpr ApiField discovery_v1_Endpoint_fields[] = {
-  {"addresses", 1, string, list, always},
+  {"addresses", 1, string, list, always, nullptr, {}, nullptr, replace, set},
   {"conditions", 2, message, one, omit_empty, &discovery_v1_EndpointConditions},
   {"hostname", 3, string, one, pointer_omit_empty},
-  {"targetRef", 4, message, one, pointer_omit_empty, &core_v1_ObjectReference},
+  {"targetRef", 4, message, one, pointer_omit_empty, &core_v1_ObjectReference, {}, nullptr, replace, atomic},
   {"deprecatedTopology", 5, string, map, omit_empty},
   {"nodeName", 6, string, one, pointer_omit_empty},
   {"zone", 7, string, one, pointer_omit_empty},
@@ -2836,8 +2838,8 @@ constexpr ApiField events_v1_Event_fields[] = {
   {"reportingInstance", 5, string, one, omit_empty},
   {"action", 6, string, one, omit_empty},
   {"reason", 7, string, one, omit_empty},
-  {"regarding", 8, message, one, omit_empty, &core_v1_ObjectReference},
-  {"related", 9, message, one, pointer_omit_empty, &core_v1_ObjectReference},
+  {"regarding", 8, message, one, omit_empty, &core_v1_ObjectReference, {}, nullptr, replace, atomic},
+  {"related", 9, message, one, pointer_omit_empty, &core_v1_ObjectReference, {}, nullptr, replace, atomic},
   {"note", 10, string, one, omit_empty},
   {"type", 11, string, one, omit_empty},
   {"deprecatedSource", 12, message, one, omit_empty, &core_v1_EventSource},
@@ -2875,16 +2877,16 @@ constexpr ApiField flowcontrol_v1_Subject_fields[] = {
 };
 constexpr ApiMessage flowcontrol_v1_Subject{"flowcontrol.v1.Subject", flowcontrol_v1_Subject_fields};
 constexpr ApiField flowcontrol_v1_ResourcePolicyRule_fields[] = {
-  {"verbs", 1, string, list, always},
-  {"apiGroups", 2, string, list, always},
-  {"resources", 3, string, list, always},
+  {"verbs", 1, string, list, always, nullptr, {}, nullptr, replace, set},
+  {"apiGroups", 2, string, list, always, nullptr, {}, nullptr, replace, set},
+  {"resources", 3, string, list, always, nullptr, {}, nullptr, replace, set},
   {"clusterScope", 4, boolean, one, omit_empty},
-  {"namespaces", 5, string, list, always},
+  {"namespaces", 5, string, list, always, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage flowcontrol_v1_ResourcePolicyRule{"flowcontrol.v1.ResourcePolicyRule", flowcontrol_v1_ResourcePolicyRule_fields};
 constexpr ApiField flowcontrol_v1_NonResourcePolicyRule_fields[] = {
-  {"verbs", 1, string, list, always},
-  {"nonResourceURLs", 6, string, list, always},
+  {"verbs", 1, string, list, always, nullptr, {}, nullptr, replace, set},
+  {"nonResourceURLs", 6, string, list, always, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage flowcontrol_v1_NonResourcePolicyRule{"flowcontrol.v1.NonResourcePolicyRule", flowcontrol_v1_NonResourcePolicyRule_fields};
 constexpr ApiField flowcontrol_v1_PolicyRulesWithSubjects_fields[] = {
@@ -2909,7 +2911,7 @@ constexpr ApiField flowcontrol_v1_FlowSchemaCondition_fields[] = {
 };
 constexpr ApiMessage flowcontrol_v1_FlowSchemaCondition{"flowcontrol.v1.FlowSchemaCondition", flowcontrol_v1_FlowSchemaCondition_fields};
 constexpr ApiField flowcontrol_v1_FlowSchemaStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1_FlowSchemaCondition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1_FlowSchemaCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage flowcontrol_v1_FlowSchemaStatus{"flowcontrol.v1.FlowSchemaStatus", flowcontrol_v1_FlowSchemaStatus_fields};
 constexpr ApiField flowcontrol_v1_FlowSchema_fields[] = {
@@ -2956,7 +2958,7 @@ constexpr ApiField flowcontrol_v1_PriorityLevelConfigurationCondition_fields[] =
 };
 constexpr ApiMessage flowcontrol_v1_PriorityLevelConfigurationCondition{"flowcontrol.v1.PriorityLevelConfigurationCondition", flowcontrol_v1_PriorityLevelConfigurationCondition_fields};
 constexpr ApiField flowcontrol_v1_PriorityLevelConfigurationStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1_PriorityLevelConfigurationCondition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1_PriorityLevelConfigurationCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage flowcontrol_v1_PriorityLevelConfigurationStatus{"flowcontrol.v1.PriorityLevelConfigurationStatus", flowcontrol_v1_PriorityLevelConfigurationStatus_fields};
 constexpr ApiField flowcontrol_v1_PriorityLevelConfiguration_fields[] = {
@@ -2994,16 +2996,16 @@ constexpr ApiField flowcontrol_v1beta3_Subject_fields[] = {
 };
 constexpr ApiMessage flowcontrol_v1beta3_Subject{"flowcontrol.v1beta3.Subject", flowcontrol_v1beta3_Subject_fields};
 constexpr ApiField flowcontrol_v1beta3_ResourcePolicyRule_fields[] = {
-  {"verbs", 1, string, list, always},
-  {"apiGroups", 2, string, list, always},
-  {"resources", 3, string, list, always},
+  {"verbs", 1, string, list, always, nullptr, {}, nullptr, replace, set},
+  {"apiGroups", 2, string, list, always, nullptr, {}, nullptr, replace, set},
+  {"resources", 3, string, list, always, nullptr, {}, nullptr, replace, set},
   {"clusterScope", 4, boolean, one, omit_empty},
-  {"namespaces", 5, string, list, always},
+  {"namespaces", 5, string, list, always, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage flowcontrol_v1beta3_ResourcePolicyRule{"flowcontrol.v1beta3.ResourcePolicyRule", flowcontrol_v1beta3_ResourcePolicyRule_fields};
 constexpr ApiField flowcontrol_v1beta3_NonResourcePolicyRule_fields[] = {
-  {"verbs", 1, string, list, always},
-  {"nonResourceURLs", 6, string, list, always},
+  {"verbs", 1, string, list, always, nullptr, {}, nullptr, replace, set},
+  {"nonResourceURLs", 6, string, list, always, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage flowcontrol_v1beta3_NonResourcePolicyRule{"flowcontrol.v1beta3.NonResourcePolicyRule", flowcontrol_v1beta3_NonResourcePolicyRule_fields};
 constexpr ApiField flowcontrol_v1beta3_PolicyRulesWithSubjects_fields[] = {
@@ -3028,7 +3030,7 @@ constexpr ApiField flowcontrol_v1beta3_FlowSchemaCondition_fields[] = {
 };
 constexpr ApiMessage flowcontrol_v1beta3_FlowSchemaCondition{"flowcontrol.v1beta3.FlowSchemaCondition", flowcontrol_v1beta3_FlowSchemaCondition_fields};
 constexpr ApiField flowcontrol_v1beta3_FlowSchemaStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1beta3_FlowSchemaCondition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1beta3_FlowSchemaCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage flowcontrol_v1beta3_FlowSchemaStatus{"flowcontrol.v1beta3.FlowSchemaStatus", flowcontrol_v1beta3_FlowSchemaStatus_fields};
 constexpr ApiField flowcontrol_v1beta3_FlowSchema_fields[] = {
@@ -3075,7 +3077,7 @@ constexpr ApiField flowcontrol_v1beta3_PriorityLevelConfigurationCondition_field
 };
 constexpr ApiMessage flowcontrol_v1beta3_PriorityLevelConfigurationCondition{"flowcontrol.v1beta3.PriorityLevelConfigurationCondition", flowcontrol_v1beta3_PriorityLevelConfigurationCondition_fields};
 constexpr ApiField flowcontrol_v1beta3_PriorityLevelConfigurationStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1beta3_PriorityLevelConfigurationCondition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &flowcontrol_v1beta3_PriorityLevelConfigurationCondition, keys_1, "type", merge},
 };
 constexpr ApiMessage flowcontrol_v1beta3_PriorityLevelConfigurationStatus{"flowcontrol.v1beta3.PriorityLevelConfigurationStatus", flowcontrol_v1beta3_PriorityLevelConfigurationStatus_fields};
 constexpr ApiField flowcontrol_v1beta3_PriorityLevelConfiguration_fields[] = {
@@ -3088,8 +3090,8 @@ constexpr ApiMessage apiserverinternal_v1alpha1_StorageVersionSpec{"apiserverint
 constexpr ApiField apiserverinternal_v1alpha1_ServerStorageVersion_fields[] = {
   {"apiServerID", 1, string, one, omit_empty},
   {"encodingVersion", 2, string, one, omit_empty},
-  {"decodableVersions", 3, string, list, omit_empty},
-  {"servedVersions", 4, string, list, omit_empty},
+  {"decodableVersions", 3, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
+  {"servedVersions", 4, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
 };
 constexpr ApiMessage apiserverinternal_v1alpha1_ServerStorageVersion{"apiserverinternal.v1alpha1.ServerStorageVersion", apiserverinternal_v1alpha1_ServerStorageVersion_fields};
 constexpr ApiField apiserverinternal_v1alpha1_StorageVersionCondition_fields[] = {
@@ -3137,12 +3139,12 @@ constexpr ApiField networking_v1_ServiceBackendPort_fields[] = {
 constexpr ApiMessage networking_v1_ServiceBackendPort{"networking.v1.ServiceBackendPort", networking_v1_ServiceBackendPort_fields};
 constexpr ApiField networking_v1_IngressServiceBackend_fields[] = {
   {"name", 1, string, one, always},
-  {"port", 2, message, one, omit_empty, &networking_v1_ServiceBackendPort},
+  {"port", 2, message, one, omit_empty, &networking_v1_ServiceBackendPort, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage networking_v1_IngressServiceBackend{"networking.v1.IngressServiceBackend", networking_v1_IngressServiceBackend_fields};
 constexpr ApiField networking_v1_IngressBackend_fields[] = {
   {"service", 4, message, one, pointer_omit_empty, &networking_v1_IngressServiceBackend},
-  {"resource", 3, message, one, pointer_omit_empty, &core_v1_TypedLocalObjectReference},
+  {"resource", 3, message, one, pointer_omit_empty, &core_v1_TypedLocalObjectReference, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage networking_v1_IngressBackend{"networking.v1.IngressBackend", networking_v1_IngressBackend_fields};
 constexpr ApiField networking_v1_IngressTLS_fields[] = {
@@ -3232,8 +3234,8 @@ constexpr ApiField networking_v1_IPBlock_fields[] = {
 };
 constexpr ApiMessage networking_v1_IPBlock{"networking.v1.IPBlock", networking_v1_IPBlock_fields};
 constexpr ApiField networking_v1_NetworkPolicyPeer_fields[] = {
-  {"podSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
-  {"namespaceSelector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"podSelector", 1, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
+  {"namespaceSelector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"ipBlock", 3, message, one, pointer_omit_empty, &networking_v1_IPBlock},
 };
 constexpr ApiMessage networking_v1_NetworkPolicyPeer{"networking.v1.NetworkPolicyPeer", networking_v1_NetworkPolicyPeer_fields};
@@ -3248,7 +3250,7 @@ constexpr ApiField networking_v1_NetworkPolicyEgressRule_fields[] = {
 };
 constexpr ApiMessage networking_v1_NetworkPolicyEgressRule{"networking.v1.NetworkPolicyEgressRule", networking_v1_NetworkPolicyEgressRule_fields};
 constexpr ApiField networking_v1_NetworkPolicySpec_fields[] = {
-  {"podSelector", 1, message, one, always, &meta_v1_LabelSelector},
+  {"podSelector", 1, message, one, always, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"ingress", 2, message, list, omit_empty, &networking_v1_NetworkPolicyIngressRule},
   {"egress", 3, message, list, omit_empty, &networking_v1_NetworkPolicyEgressRule},
   {"policyTypes", 4, string, list, omit_empty},
@@ -3264,7 +3266,7 @@ constexpr ApiField networking_v1_ServiceCIDRSpec_fields[] = {
 };
 constexpr ApiMessage networking_v1_ServiceCIDRSpec{"networking.v1.ServiceCIDRSpec", networking_v1_ServiceCIDRSpec_fields};
 constexpr ApiField networking_v1_ServiceCIDRStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
 };
 constexpr ApiMessage networking_v1_ServiceCIDRStatus{"networking.v1.ServiceCIDRStatus", networking_v1_ServiceCIDRStatus_fields};
 constexpr ApiField networking_v1_ServiceCIDR_fields[] = {
@@ -3294,7 +3296,7 @@ constexpr ApiField networking_v1beta1_ServiceCIDRSpec_fields[] = {
 };
 constexpr ApiMessage networking_v1beta1_ServiceCIDRSpec{"networking.v1beta1.ServiceCIDRSpec", networking_v1beta1_ServiceCIDRSpec_fields};
 constexpr ApiField networking_v1beta1_ServiceCIDRStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
 };
 constexpr ApiMessage networking_v1beta1_ServiceCIDRStatus{"networking.v1beta1.ServiceCIDRStatus", networking_v1beta1_ServiceCIDRStatus_fields};
 constexpr ApiField networking_v1beta1_ServiceCIDR_fields[] = {
@@ -3308,7 +3310,7 @@ constexpr ApiField node_v1_Overhead_fields[] = {
 };
 constexpr ApiMessage node_v1_Overhead{"node.v1.Overhead", node_v1_Overhead_fields};
 constexpr ApiField node_v1_Scheduling_fields[] = {
-  {"nodeSelector", 1, string, map, omit_empty},
+  {"nodeSelector", 1, string, map, omit_empty, nullptr, {}, nullptr, replace, atomic},
   {"tolerations", 2, message, list, omit_empty, &core_v1_Toleration},
 };
 constexpr ApiMessage node_v1_Scheduling{"node.v1.Scheduling", node_v1_Scheduling_fields};
@@ -3324,7 +3326,7 @@ constexpr ApiField node_v1alpha1_Overhead_fields[] = {
 };
 constexpr ApiMessage node_v1alpha1_Overhead{"node.v1alpha1.Overhead", node_v1alpha1_Overhead_fields};
 constexpr ApiField node_v1alpha1_Scheduling_fields[] = {
-  {"nodeSelector", 1, string, map, omit_empty},
+  {"nodeSelector", 1, string, map, omit_empty, nullptr, {}, nullptr, replace, atomic},
   {"tolerations", 2, message, list, omit_empty, &core_v1_Toleration},
 };
 constexpr ApiMessage node_v1alpha1_Scheduling{"node.v1alpha1.Scheduling", node_v1alpha1_Scheduling_fields};
@@ -3341,7 +3343,7 @@ constexpr ApiField node_v1alpha1_RuntimeClass_fields[] = {
 constexpr ApiMessage node_v1alpha1_RuntimeClass{"node.v1alpha1.RuntimeClass", node_v1alpha1_RuntimeClass_fields};
 constexpr ApiField policy_v1_PodDisruptionBudgetSpec_fields[] = {
   {"minAvailable", 1, int_or_string, one, pointer_omit_empty},
-  {"selector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"selector", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"maxUnavailable", 3, int_or_string, one, pointer_omit_empty},
   {"unhealthyPodEvictionPolicy", 4, string, one, pointer_omit_empty},
 };
@@ -3353,7 +3355,7 @@ constexpr ApiField policy_v1_PodDisruptionBudgetStatus_fields[] = {
   {"currentHealthy", 4, int32, one, always},
   {"desiredHealthy", 5, int32, one, always},
   {"expectedPods", 6, int32, one, always},
-  {"conditions", 7, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"conditions", 7, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
 };
 constexpr ApiMessage policy_v1_PodDisruptionBudgetStatus{"policy.v1.PodDisruptionBudgetStatus", policy_v1_PodDisruptionBudgetStatus_fields};
 constexpr ApiField policy_v1_PodDisruptionBudget_fields[] = {
@@ -3396,7 +3398,7 @@ constexpr ApiMessage rbac_v1_RoleRef{"rbac.v1.RoleRef", rbac_v1_RoleRef_fields};
 constexpr ApiField rbac_v1_ClusterRoleBinding_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
   {"subjects", 2, message, list, omit_empty, &rbac_v1_Subject},
-  {"roleRef", 3, message, one, always, &rbac_v1_RoleRef},
+  {"roleRef", 3, message, one, always, &rbac_v1_RoleRef, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage rbac_v1_ClusterRoleBinding{"rbac.v1.ClusterRoleBinding", rbac_v1_ClusterRoleBinding_fields};
 constexpr ApiField rbac_v1_Role_fields[] = {
@@ -3407,7 +3409,7 @@ constexpr ApiMessage rbac_v1_Role{"rbac.v1.Role", rbac_v1_Role_fields};
 constexpr ApiField rbac_v1_RoleBinding_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
   {"subjects", 2, message, list, omit_empty, &rbac_v1_Subject},
-  {"roleRef", 3, message, one, always, &rbac_v1_RoleRef},
+  {"roleRef", 3, message, one, always, &rbac_v1_RoleRef, {}, nullptr, replace, atomic},
 };
 constexpr ApiMessage rbac_v1_RoleBinding{"rbac.v1.RoleBinding", rbac_v1_RoleBinding_fields};
 constexpr ApiField rbac_v1alpha1_PolicyRule_fields[] = {
@@ -3575,7 +3577,7 @@ constexpr ApiField resource_v1_DeviceAllocationResult_fields[] = {
 constexpr ApiMessage resource_v1_DeviceAllocationResult{"resource.v1.DeviceAllocationResult", resource_v1_DeviceAllocationResult_fields};
 constexpr ApiField resource_v1_AllocationResult_fields[] = {
   {"devices", 1, message, one, omit_empty, &resource_v1_DeviceAllocationResult},
-  {"nodeSelector", 3, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"nodeSelector", 3, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"allocationTimestamp", 5, time, one, pointer_omit_empty},
 };
 constexpr ApiMessage resource_v1_AllocationResult{"resource.v1.AllocationResult", resource_v1_AllocationResult_fields};
@@ -3605,7 +3607,7 @@ constexpr ApiMessage resource_v1_AllocatedDeviceStatus{"resource.v1.AllocatedDev
 constexpr ListKey keys_16[] = {{"driver", ""}, {"device", ""}, {"pool", ""}, {"shareID", ""}};
 constexpr ApiField resource_v1_ResourceClaimStatus_fields[] = {
   {"allocation", 1, message, one, pointer_omit_empty, &resource_v1_AllocationResult},
-  {"reservedFor", 2, message, list, omit_empty, &resource_v1_ResourceClaimConsumerReference, keys_0},
+  {"reservedFor", 2, message, list, omit_empty, &resource_v1_ResourceClaimConsumerReference, keys_0, "uid", merge},
   {"devices", 4, message, list, omit_empty, &resource_v1_AllocatedDeviceStatus, keys_16},
 };
 constexpr ApiMessage resource_v1_ResourceClaimStatus{"resource.v1.ResourceClaimStatus", resource_v1_ResourceClaimStatus_fields};
@@ -3686,7 +3688,7 @@ constexpr ApiField resource_v1_Device_fields[] = {
   {"capacity", 3, message, map, omit_empty, &resource_v1_DeviceCapacity},
   {"consumesCounters", 4, message, list, omit_empty, &resource_v1_DeviceCounterConsumption},
   {"nodeName", 5, string, one, pointer_omit_empty},
-  {"nodeSelector", 6, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"nodeSelector", 6, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"allNodes", 7, boolean, one, pointer_omit_empty},
   {"taints", 8, message, list, omit_empty, &resource_v1_DeviceTaint},
   {"bindsToNode", 9, boolean, one, pointer_omit_empty},
@@ -3705,7 +3707,7 @@ constexpr ApiField resource_v1_ResourceSliceSpec_fields[] = {
   {"driver", 1, string, one, always},
   {"pool", 2, message, one, always, &resource_v1_ResourcePool},
   {"nodeName", 3, string, one, pointer_omit_empty},
-  {"nodeSelector", 4, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"nodeSelector", 4, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"allNodes", 5, boolean, one, pointer_omit_empty},
   {"devices", 6, message, list, omit_empty, &resource_v1_Device},
   {"perDeviceNodeSelection", 7, boolean, one, pointer_omit_empty},
@@ -3736,7 +3738,7 @@ constexpr ApiField resource_v1alpha3_DeviceTaintRuleSpec_fields[] = {
 };
 constexpr ApiMessage resource_v1alpha3_DeviceTaintRuleSpec{"resource.v1alpha3.DeviceTaintRuleSpec", resource_v1alpha3_DeviceTaintRuleSpec_fields};
 constexpr ApiField resource_v1alpha3_DeviceTaintRuleStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
 };
 constexpr ApiMessage resource_v1alpha3_DeviceTaintRuleStatus{"resource.v1alpha3.DeviceTaintRuleStatus", resource_v1alpha3_DeviceTaintRuleStatus_fields};
 constexpr ApiField resource_v1alpha3_DeviceTaintRule_fields[] = {
@@ -3767,7 +3769,7 @@ constexpr ApiMessage resource_v1alpha3_PoolStatus{"resource.v1alpha3.PoolStatus"
 constexpr ApiField resource_v1alpha3_ResourcePoolStatusRequestStatus_fields[] = {
   {"poolCount", 6, int32, one, pointer_omit_empty},
   {"pools", 2, message, list, omit_empty, &resource_v1alpha3_PoolStatus},
-  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"conditions", 3, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
 };
 constexpr ApiMessage resource_v1alpha3_ResourcePoolStatusRequestStatus{"resource.v1alpha3.ResourcePoolStatusRequestStatus", resource_v1alpha3_ResourcePoolStatusRequestStatus_fields};
 constexpr ApiField resource_v1alpha3_ResourcePoolStatusRequest_fields[] = {
@@ -3889,7 +3891,7 @@ constexpr ApiField resource_v1beta1_DeviceAllocationResult_fields[] = {
 constexpr ApiMessage resource_v1beta1_DeviceAllocationResult{"resource.v1beta1.DeviceAllocationResult", resource_v1beta1_DeviceAllocationResult_fields};
 constexpr ApiField resource_v1beta1_AllocationResult_fields[] = {
   {"devices", 1, message, one, omit_empty, &resource_v1beta1_DeviceAllocationResult},
-  {"nodeSelector", 3, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"nodeSelector", 3, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"allocationTimestamp", 5, time, one, pointer_omit_empty},
 };
 constexpr ApiMessage resource_v1beta1_AllocationResult{"resource.v1beta1.AllocationResult", resource_v1beta1_AllocationResult_fields};
@@ -3918,7 +3920,7 @@ constexpr ApiField resource_v1beta1_AllocatedDeviceStatus_fields[] = {
 constexpr ApiMessage resource_v1beta1_AllocatedDeviceStatus{"resource.v1beta1.AllocatedDeviceStatus", resource_v1beta1_AllocatedDeviceStatus_fields};
 constexpr ApiField resource_v1beta1_ResourceClaimStatus_fields[] = {
   {"allocation", 1, message, one, pointer_omit_empty, &resource_v1beta1_AllocationResult},
-  {"reservedFor", 2, message, list, omit_empty, &resource_v1beta1_ResourceClaimConsumerReference, keys_0},
+  {"reservedFor", 2, message, list, omit_empty, &resource_v1beta1_ResourceClaimConsumerReference, keys_0, "uid", merge},
   {"devices", 4, message, list, omit_empty, &resource_v1beta1_AllocatedDeviceStatus, keys_16},
 };
 constexpr ApiMessage resource_v1beta1_ResourceClaimStatus{"resource.v1beta1.ResourceClaimStatus", resource_v1beta1_ResourceClaimStatus_fields};
@@ -3998,7 +4000,7 @@ constexpr ApiField resource_v1beta1_BasicDevice_fields[] = {
   {"capacity", 2, message, map, omit_empty, &resource_v1beta1_DeviceCapacity},
   {"consumesCounters", 3, message, list, omit_empty, &resource_v1beta1_DeviceCounterConsumption},
   {"nodeName", 4, string, one, pointer_omit_empty},
-  {"nodeSelector", 5, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"nodeSelector", 5, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"allNodes", 6, boolean, one, pointer_omit_empty},
   {"taints", 7, message, list, omit_empty, &resource_v1beta1_DeviceTaint},
   {"bindsToNode", 8, boolean, one, pointer_omit_empty},
@@ -4022,7 +4024,7 @@ constexpr ApiField resource_v1beta1_ResourceSliceSpec_fields[] = {
   {"driver", 1, string, one, always},
   {"pool", 2, message, one, always, &resource_v1beta1_ResourcePool},
   {"nodeName", 3, string, one, omit_empty},
-  {"nodeSelector", 4, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"nodeSelector", 4, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"allNodes", 5, boolean, one, omit_empty},
   {"devices", 6, message, list, omit_empty, &resource_v1beta1_Device},
   {"perDeviceNodeSelection", 7, boolean, one, pointer_omit_empty},
@@ -4085,7 +4087,7 @@ constexpr ApiField resource_v1beta2_DeviceTaintRuleSpec_fields[] = {
 };
 constexpr ApiMessage resource_v1beta2_DeviceTaintRuleSpec{"resource.v1beta2.DeviceTaintRuleSpec", resource_v1beta2_DeviceTaintRuleSpec_fields};
 constexpr ApiField resource_v1beta2_DeviceTaintRuleStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
 };
 constexpr ApiMessage resource_v1beta2_DeviceTaintRuleStatus{"resource.v1beta2.DeviceTaintRuleStatus", resource_v1beta2_DeviceTaintRuleStatus_fields};
 constexpr ApiField resource_v1beta2_DeviceTaintRule_fields[] = {
@@ -4179,7 +4181,7 @@ constexpr ApiField resource_v1beta2_DeviceAllocationResult_fields[] = {
 constexpr ApiMessage resource_v1beta2_DeviceAllocationResult{"resource.v1beta2.DeviceAllocationResult", resource_v1beta2_DeviceAllocationResult_fields};
 constexpr ApiField resource_v1beta2_AllocationResult_fields[] = {
   {"devices", 1, message, one, omit_empty, &resource_v1beta2_DeviceAllocationResult},
-  {"nodeSelector", 3, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"nodeSelector", 3, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"allocationTimestamp", 5, time, one, pointer_omit_empty},
 };
 constexpr ApiMessage resource_v1beta2_AllocationResult{"resource.v1beta2.AllocationResult", resource_v1beta2_AllocationResult_fields};
@@ -4208,7 +4210,7 @@ constexpr ApiField resource_v1beta2_AllocatedDeviceStatus_fields[] = {
 constexpr ApiMessage resource_v1beta2_AllocatedDeviceStatus{"resource.v1beta2.AllocatedDeviceStatus", resource_v1beta2_AllocatedDeviceStatus_fields};
 constexpr ApiField resource_v1beta2_ResourceClaimStatus_fields[] = {
   {"allocation", 1, message, one, pointer_omit_empty, &resource_v1beta2_AllocationResult},
-  {"reservedFor", 2, message, list, omit_empty, &resource_v1beta2_ResourceClaimConsumerReference, keys_0},
+  {"reservedFor", 2, message, list, omit_empty, &resource_v1beta2_ResourceClaimConsumerReference, keys_0, "uid", merge},
   {"devices", 4, message, list, omit_empty, &resource_v1beta2_AllocatedDeviceStatus, keys_16},
 };
 constexpr ApiMessage resource_v1beta2_ResourceClaimStatus{"resource.v1beta2.ResourceClaimStatus", resource_v1beta2_ResourceClaimStatus_fields};
@@ -4282,7 +4284,7 @@ constexpr ApiField resource_v1beta2_Device_fields[] = {
   {"capacity", 3, message, map, omit_empty, &resource_v1beta2_DeviceCapacity},
   {"consumesCounters", 4, message, list, omit_empty, &resource_v1beta2_DeviceCounterConsumption},
   {"nodeName", 5, string, one, pointer_omit_empty},
-  {"nodeSelector", 6, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"nodeSelector", 6, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"allNodes", 7, boolean, one, pointer_omit_empty},
   {"taints", 8, message, list, omit_empty, &resource_v1beta2_DeviceTaint},
   {"bindsToNode", 9, boolean, one, pointer_omit_empty},
@@ -4301,7 +4303,7 @@ constexpr ApiField resource_v1beta2_ResourceSliceSpec_fields[] = {
   {"driver", 1, string, one, always},
   {"pool", 2, message, one, always, &resource_v1beta2_ResourcePool},
   {"nodeName", 3, string, one, pointer_omit_empty},
-  {"nodeSelector", 4, message, one, pointer_omit_empty, &core_v1_NodeSelector},
+  {"nodeSelector", 4, message, one, pointer_omit_empty, &core_v1_NodeSelector, {}, nullptr, replace, atomic},
   {"allNodes", 5, boolean, one, pointer_omit_empty},
   {"devices", 6, message, list, omit_empty, &resource_v1beta2_Device},
   {"perDeviceNodeSelection", 7, boolean, one, pointer_omit_empty},
@@ -4358,7 +4360,7 @@ constexpr ApiField scheduling_v1alpha2_PodGroupSpec_fields[] = {
   {"podGroupTemplateRef", 1, message, one, pointer, &scheduling_v1alpha2_PodGroupTemplateReference},
   {"schedulingPolicy", 2, message, one, always, &scheduling_v1alpha2_PodGroupSchedulingPolicy},
   {"schedulingConstraints", 3, message, one, pointer_omit_empty, &scheduling_v1alpha2_PodGroupSchedulingConstraints},
-  {"resourceClaims", 4, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaim, keys_2},
+  {"resourceClaims", 4, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaim, keys_2, "name", merge},
   {"disruptionMode", 5, string, one, pointer_omit_empty},
   {"priorityClassName", 6, string, one, omit_empty},
   {"priority", 7, int32, one, pointer_omit_empty},
@@ -4370,8 +4372,8 @@ constexpr ApiField scheduling_v1alpha2_PodGroupResourceClaimStatus_fields[] = {
 };
 constexpr ApiMessage scheduling_v1alpha2_PodGroupResourceClaimStatus{"scheduling.v1alpha2.PodGroupResourceClaimStatus", scheduling_v1alpha2_PodGroupResourceClaimStatus_fields};
 constexpr ApiField scheduling_v1alpha2_PodGroupStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
-  {"resourceClaimStatuses", 2, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaimStatus, keys_2},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
+  {"resourceClaimStatuses", 2, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaimStatus, keys_2, "name", merge},
 };
 constexpr ApiMessage scheduling_v1alpha2_PodGroupStatus{"scheduling.v1alpha2.PodGroupStatus", scheduling_v1alpha2_PodGroupStatus_fields};
 constexpr ApiField scheduling_v1alpha2_PodGroup_fields[] = {
@@ -4390,7 +4392,7 @@ constexpr ApiField scheduling_v1alpha2_PodGroupTemplate_fields[] = {
   {"name", 1, string, one, always},
   {"schedulingPolicy", 2, message, one, always, &scheduling_v1alpha2_PodGroupSchedulingPolicy},
   {"schedulingConstraints", 3, message, one, pointer, &scheduling_v1alpha2_PodGroupSchedulingConstraints},
-  {"resourceClaims", 4, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaim, keys_2},
+  {"resourceClaims", 4, message, list, omit_empty, &scheduling_v1alpha2_PodGroupResourceClaim, keys_2, "name", merge},
   {"disruptionMode", 5, string, one, pointer_omit_empty},
   {"priorityClassName", 6, string, one, omit_empty},
   {"priority", 7, int32, one, pointer_omit_empty},
@@ -4414,7 +4416,7 @@ constexpr ApiMessage storage_v1_TokenRequest{"storage.v1.TokenRequest", storage_
 constexpr ApiField storage_v1_CSIDriverSpec_fields[] = {
   {"attachRequired", 1, boolean, one, pointer_omit_empty},
   {"podInfoOnMount", 2, boolean, one, pointer_omit_empty},
-  {"volumeLifecycleModes", 3, string, list, omit_empty},
+  {"volumeLifecycleModes", 3, string, list, omit_empty, nullptr, {}, nullptr, replace, set},
   {"storageCapacity", 4, boolean, one, pointer_omit_empty},
   {"fsGroupPolicy", 5, string, one, pointer_omit_empty},
   {"tokenRequests", 6, message, list, omit_empty, &storage_v1_TokenRequest},
@@ -4442,7 +4444,7 @@ constexpr ApiField storage_v1_CSINodeDriver_fields[] = {
 };
 constexpr ApiMessage storage_v1_CSINodeDriver{"storage.v1.CSINodeDriver", storage_v1_CSINodeDriver_fields};
 constexpr ApiField storage_v1_CSINodeSpec_fields[] = {
-  {"drivers", 1, message, list, always, &storage_v1_CSINodeDriver, keys_2},
+  {"drivers", 1, message, list, always, &storage_v1_CSINodeDriver, keys_2, "name", merge},
 };
 constexpr ApiMessage storage_v1_CSINodeSpec{"storage.v1.CSINodeSpec", storage_v1_CSINodeSpec_fields};
 constexpr ApiField storage_v1_CSINode_fields[] = {
@@ -4452,7 +4454,7 @@ constexpr ApiField storage_v1_CSINode_fields[] = {
 constexpr ApiMessage storage_v1_CSINode{"storage.v1.CSINode", storage_v1_CSINode_fields};
 constexpr ApiField storage_v1_CSIStorageCapacity_fields[] = {
   {"metadata", 1, message, one, omit_empty, &meta_v1_ObjectMeta},
-  {"nodeTopology", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector},
+  {"nodeTopology", 2, message, one, pointer_omit_empty, &meta_v1_LabelSelector, {}, nullptr, replace, atomic},
   {"storageClassName", 3, string, one, always},
   {"capacity", 4, quantity, one, pointer_omit_empty},
   {"maximumVolumeSize", 5, quantity, one, pointer_omit_empty},
@@ -4536,7 +4538,7 @@ constexpr ApiField storagemigration_v1beta1_StorageVersionMigrationSpec_fields[]
 };
 constexpr ApiMessage storagemigration_v1beta1_StorageVersionMigrationSpec{"storagemigration.v1beta1.StorageVersionMigrationSpec", storagemigration_v1beta1_StorageVersionMigrationSpec_fields};
 constexpr ApiField storagemigration_v1beta1_StorageVersionMigrationStatus_fields[] = {
-  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1},
+  {"conditions", 1, message, list, omit_empty, &meta_v1_Condition, keys_1, "type", merge},
   {"resourceVersion", 2, string, one, omit_empty},
 };
 constexpr ApiMessage storagemigration_v1beta1_StorageVersionMigrationStatus{"storagemigration.v1beta1.StorageVersionMigrationStatus", storagemigration_v1beta1_StorageVersionMigrationStatus_fields};
@@ -4650,8 +4652,731 @@ constexpr ApiKind every_api_kind[] = {
   {"storagemigration.k8s.io", "v1beta1", "StorageVersionMigration", &storagemigration_v1beta1_StorageVersionMigration},
 };
 
+constexpr const ApiMessage* every_message[] = {
+  &admissionregistration_v1_ApplyConfiguration,
+  &admissionregistration_v1_AuditAnnotation,
+  &admissionregistration_v1_ExpressionWarning,
+  &admissionregistration_v1_JSONPatch,
+  &admissionregistration_v1_MatchCondition,
+  &admissionregistration_v1_MatchResources,
+  &admissionregistration_v1_MutatingAdmissionPolicy,
+  &admissionregistration_v1_MutatingAdmissionPolicyBinding,
+  &admissionregistration_v1_MutatingAdmissionPolicyBindingSpec,
+  &admissionregistration_v1_MutatingAdmissionPolicySpec,
+  &admissionregistration_v1_MutatingWebhook,
+  &admissionregistration_v1_MutatingWebhookConfiguration,
+  &admissionregistration_v1_Mutation,
+  &admissionregistration_v1_NamedRuleWithOperations,
+  &admissionregistration_v1_ParamKind,
+  &admissionregistration_v1_ParamRef,
+  &admissionregistration_v1_Rule,
+  &admissionregistration_v1_RuleWithOperations,
+  &admissionregistration_v1_ServiceReference,
+  &admissionregistration_v1_TypeChecking,
+  &admissionregistration_v1_ValidatingAdmissionPolicy,
+  &admissionregistration_v1_ValidatingAdmissionPolicyBinding,
+  &admissionregistration_v1_ValidatingAdmissionPolicyBindingSpec,
+  &admissionregistration_v1_ValidatingAdmissionPolicySpec,
+  &admissionregistration_v1_ValidatingAdmissionPolicyStatus,
+  &admissionregistration_v1_ValidatingWebhook,
+  &admissionregistration_v1_ValidatingWebhookConfiguration,
+  &admissionregistration_v1_Validation,
+  &admissionregistration_v1_Variable,
+  &admissionregistration_v1_WebhookClientConfig,
+  &admissionregistration_v1alpha1_ApplyConfiguration,
+  &admissionregistration_v1alpha1_AuditAnnotation,
+  &admissionregistration_v1alpha1_ExpressionWarning,
+  &admissionregistration_v1alpha1_JSONPatch,
+  &admissionregistration_v1alpha1_MatchCondition,
+  &admissionregistration_v1alpha1_MatchResources,
+  &admissionregistration_v1alpha1_MutatingAdmissionPolicy,
+  &admissionregistration_v1alpha1_MutatingAdmissionPolicyBinding,
+  &admissionregistration_v1alpha1_MutatingAdmissionPolicyBindingSpec,
+  &admissionregistration_v1alpha1_MutatingAdmissionPolicySpec,
+  &admissionregistration_v1alpha1_Mutation,
+  &admissionregistration_v1alpha1_NamedRuleWithOperations,
+  &admissionregistration_v1alpha1_ParamKind,
+  &admissionregistration_v1alpha1_ParamRef,
+  &admissionregistration_v1alpha1_TypeChecking,
+  &admissionregistration_v1alpha1_ValidatingAdmissionPolicy,
+  &admissionregistration_v1alpha1_ValidatingAdmissionPolicyBinding,
+  &admissionregistration_v1alpha1_ValidatingAdmissionPolicyBindingSpec,
+  &admissionregistration_v1alpha1_ValidatingAdmissionPolicySpec,
+  &admissionregistration_v1alpha1_ValidatingAdmissionPolicyStatus,
+  &admissionregistration_v1alpha1_Validation,
+  &admissionregistration_v1alpha1_Variable,
+  &admissionregistration_v1beta1_ApplyConfiguration,
+  &admissionregistration_v1beta1_AuditAnnotation,
+  &admissionregistration_v1beta1_ExpressionWarning,
+  &admissionregistration_v1beta1_JSONPatch,
+  &admissionregistration_v1beta1_MatchCondition,
+  &admissionregistration_v1beta1_MatchResources,
+  &admissionregistration_v1beta1_MutatingAdmissionPolicy,
+  &admissionregistration_v1beta1_MutatingAdmissionPolicyBinding,
+  &admissionregistration_v1beta1_MutatingAdmissionPolicyBindingSpec,
+  &admissionregistration_v1beta1_MutatingAdmissionPolicySpec,
+  &admissionregistration_v1beta1_Mutation,
+  &admissionregistration_v1beta1_NamedRuleWithOperations,
+  &admissionregistration_v1beta1_ParamKind,
+  &admissionregistration_v1beta1_ParamRef,
+  &admissionregistration_v1beta1_TypeChecking,
+  &admissionregistration_v1beta1_ValidatingAdmissionPolicy,
+  &admissionregistration_v1beta1_ValidatingAdmissionPolicyBinding,
+  &admissionregistration_v1beta1_ValidatingAdmissionPolicyBindingSpec,
+  &admissionregistration_v1beta1_ValidatingAdmissionPolicySpec,
+  &admissionregistration_v1beta1_ValidatingAdmissionPolicyStatus,
+  &admissionregistration_v1beta1_Validation,
+  &admissionregistration_v1beta1_Variable,
+  &apidiscovery_v2_APIGroupDiscovery,
+  &apidiscovery_v2_APIResourceDiscovery,
+  &apidiscovery_v2_APISubresourceDiscovery,
+  &apidiscovery_v2_APIVersionDiscovery,
+  &apidiscovery_v2beta1_APIGroupDiscovery,
+  &apidiscovery_v2beta1_APIResourceDiscovery,
+  &apidiscovery_v2beta1_APISubresourceDiscovery,
+  &apidiscovery_v2beta1_APIVersionDiscovery,
+  &apiserverinternal_v1alpha1_ServerStorageVersion,
+  &apiserverinternal_v1alpha1_StorageVersion,
+  &apiserverinternal_v1alpha1_StorageVersionCondition,
+  &apiserverinternal_v1alpha1_StorageVersionSpec,
+  &apiserverinternal_v1alpha1_StorageVersionStatus,
+  &apps_v1_ControllerRevision,
+  &apps_v1_DaemonSet,
+  &apps_v1_DaemonSetCondition,
+  &apps_v1_DaemonSetSpec,
+  &apps_v1_DaemonSetStatus,
+  &apps_v1_DaemonSetUpdateStrategy,
+  &apps_v1_Deployment,
+  &apps_v1_DeploymentCondition,
+  &apps_v1_DeploymentSpec,
+  &apps_v1_DeploymentStatus,
+  &apps_v1_DeploymentStrategy,
+  &apps_v1_ReplicaSet,
+  &apps_v1_ReplicaSetCondition,
+  &apps_v1_ReplicaSetSpec,
+  &apps_v1_ReplicaSetStatus,
+  &apps_v1_RollingUpdateDaemonSet,
+  &apps_v1_RollingUpdateDeployment,
+  &apps_v1_RollingUpdateStatefulSetStrategy,
+  &apps_v1_StatefulSet,
+  &apps_v1_StatefulSetCondition,
+  &apps_v1_StatefulSetOrdinals,
+  &apps_v1_StatefulSetPersistentVolumeClaimRetentionPolicy,
+  &apps_v1_StatefulSetSpec,
+  &apps_v1_StatefulSetStatus,
+  &apps_v1_StatefulSetUpdateStrategy,
+  &autoscaling_v1_CrossVersionObjectReference,
+  &autoscaling_v1_HorizontalPodAutoscaler,
+  &autoscaling_v1_HorizontalPodAutoscalerSpec,
+  &autoscaling_v1_HorizontalPodAutoscalerStatus,
+  &autoscaling_v2_ContainerResourceMetricSource,
+  &autoscaling_v2_ContainerResourceMetricStatus,
+  &autoscaling_v2_CrossVersionObjectReference,
+  &autoscaling_v2_ExternalMetricSource,
+  &autoscaling_v2_ExternalMetricStatus,
+  &autoscaling_v2_HPAScalingPolicy,
+  &autoscaling_v2_HPAScalingRules,
+  &autoscaling_v2_HorizontalPodAutoscaler,
+  &autoscaling_v2_HorizontalPodAutoscalerBehavior,
+  &autoscaling_v2_HorizontalPodAutoscalerCondition,
+  &autoscaling_v2_HorizontalPodAutoscalerSpec,
+  &autoscaling_v2_HorizontalPodAutoscalerStatus,
+  &autoscaling_v2_MetricIdentifier,
+  &autoscaling_v2_MetricSpec,
+  &autoscaling_v2_MetricStatus,
+  &autoscaling_v2_MetricTarget,
+  &autoscaling_v2_MetricValueStatus,
+  &autoscaling_v2_ObjectMetricSource,
+  &autoscaling_v2_ObjectMetricStatus,
+  &autoscaling_v2_PodsMetricSource,
+  &autoscaling_v2_PodsMetricStatus,
+  &autoscaling_v2_ResourceMetricSource,
+  &autoscaling_v2_ResourceMetricStatus,
+  &batch_v1_CronJob,
+  &batch_v1_CronJobSpec,
+  &batch_v1_CronJobStatus,
+  &batch_v1_Job,
+  &batch_v1_JobCondition,
+  &batch_v1_JobSpec,
+  &batch_v1_JobStatus,
+  &batch_v1_JobTemplateSpec,
+  &batch_v1_PodFailurePolicy,
+  &batch_v1_PodFailurePolicyOnExitCodesRequirement,
+  &batch_v1_PodFailurePolicyOnPodConditionsPattern,
+  &batch_v1_PodFailurePolicyRule,
+  &batch_v1_SuccessPolicy,
+  &batch_v1_SuccessPolicyRule,
+  &batch_v1_UncountedTerminatedPods,
+  &certificates_v1_CertificateSigningRequest,
+  &certificates_v1_CertificateSigningRequestCondition,
+  &certificates_v1_CertificateSigningRequestSpec,
+  &certificates_v1_CertificateSigningRequestStatus,
+  &certificates_v1alpha1_ClusterTrustBundle,
+  &certificates_v1alpha1_ClusterTrustBundleSpec,
+  &certificates_v1beta1_ClusterTrustBundle,
+  &certificates_v1beta1_ClusterTrustBundleSpec,
+  &certificates_v1beta1_PodCertificateRequest,
+  &certificates_v1beta1_PodCertificateRequestSpec,
+  &certificates_v1beta1_PodCertificateRequestStatus,
+  &coordination_v1_Lease,
+  &coordination_v1_LeaseSpec,
+  &coordination_v1alpha2_LeaseCandidate,
+  &coordination_v1alpha2_LeaseCandidateSpec,
+  &coordination_v1beta1_LeaseCandidate,
+  &coordination_v1beta1_LeaseCandidateSpec,
+  &core_v1_AWSElasticBlockStoreVolumeSource,
+  &core_v1_Affinity,
+  &core_v1_AppArmorProfile,
+  &core_v1_AttachedVolume,
+  &core_v1_AzureDiskVolumeSource,
+  &core_v1_AzureFilePersistentVolumeSource,
+  &core_v1_AzureFileVolumeSource,
+  &core_v1_CSIPersistentVolumeSource,
+  &core_v1_CSIVolumeSource,
+  &core_v1_Capabilities,
+  &core_v1_CephFSPersistentVolumeSource,
+  &core_v1_CephFSVolumeSource,
+  &core_v1_CinderPersistentVolumeSource,
+  &core_v1_CinderVolumeSource,
+  &core_v1_ClientIPConfig,
+  &core_v1_ClusterTrustBundleProjection,
+  &core_v1_ComponentCondition,
+  &core_v1_ComponentStatus,
+  &core_v1_ConfigMap,
+  &core_v1_ConfigMapEnvSource,
+  &core_v1_ConfigMapKeySelector,
+  &core_v1_ConfigMapNodeConfigSource,
+  &core_v1_ConfigMapProjection,
+  &core_v1_ConfigMapVolumeSource,
+  &core_v1_Container,
+  &core_v1_ContainerExtendedResourceRequest,
+  &core_v1_ContainerImage,
+  &core_v1_ContainerPort,
+  &core_v1_ContainerResizePolicy,
+  &core_v1_ContainerRestartRule,
+  &core_v1_ContainerRestartRuleOnExitCodes,
+  &core_v1_ContainerState,
+  &core_v1_ContainerStateRunning,
+  &core_v1_ContainerStateTerminated,
+  &core_v1_ContainerStateWaiting,
+  &core_v1_ContainerStatus,
+  &core_v1_ContainerUser,
+  &core_v1_DaemonEndpoint,
+  &core_v1_DownwardAPIProjection,
+  &core_v1_DownwardAPIVolumeFile,
+  &core_v1_DownwardAPIVolumeSource,
+  &core_v1_EmptyDirVolumeSource,
+  &core_v1_EndpointAddress,
+  &core_v1_EndpointPort,
+  &core_v1_EndpointSubset,
+  &core_v1_Endpoints,
+  &core_v1_EnvFromSource,
+  &core_v1_EnvVar,
+  &core_v1_EnvVarSource,
+  &core_v1_EphemeralContainer,
+  &core_v1_EphemeralContainerCommon,
+  &core_v1_EphemeralVolumeSource,
+  &core_v1_Event,
+  &core_v1_EventSeries,
+  &core_v1_EventSource,
+  &core_v1_ExecAction,
+  &core_v1_FCVolumeSource,
+  &core_v1_FileKeySelector,
+  &core_v1_FlexPersistentVolumeSource,
+  &core_v1_FlexVolumeSource,
+  &core_v1_FlockerVolumeSource,
+  &core_v1_GCEPersistentDiskVolumeSource,
+  &core_v1_GRPCAction,
+  &core_v1_GitRepoVolumeSource,
+  &core_v1_GlusterfsPersistentVolumeSource,
+  &core_v1_GlusterfsVolumeSource,
+  &core_v1_HTTPGetAction,
+  &core_v1_HTTPHeader,
+  &core_v1_HostAlias,
+  &core_v1_HostIP,
+  &core_v1_HostPathVolumeSource,
+  &core_v1_ISCSIPersistentVolumeSource,
+  &core_v1_ISCSIVolumeSource,
+  &core_v1_ImageVolumeSource,
+  &core_v1_ImageVolumeStatus,
+  &core_v1_KeyToPath,
+  &core_v1_Lifecycle,
+  &core_v1_LifecycleHandler,
+  &core_v1_LimitRange,
+  &core_v1_LimitRangeItem,
+  &core_v1_LimitRangeSpec,
+  &core_v1_LinuxContainerUser,
+  &core_v1_LoadBalancerIngress,
+  &core_v1_LoadBalancerStatus,
+  &core_v1_LocalObjectReference,
+  &core_v1_LocalVolumeSource,
+  &core_v1_ModifyVolumeStatus,
+  &core_v1_NFSVolumeSource,
+  &core_v1_Namespace,
+  &core_v1_NamespaceCondition,
+  &core_v1_NamespaceSpec,
+  &core_v1_NamespaceStatus,
+  &core_v1_Node,
+  &core_v1_NodeAddress,
+  &core_v1_NodeAffinity,
+  &core_v1_NodeAllocatableResourceClaimStatus,
+  &core_v1_NodeCondition,
+  &core_v1_NodeConfigSource,
+  &core_v1_NodeConfigStatus,
+  &core_v1_NodeDaemonEndpoints,
+  &core_v1_NodeFeatures,
+  &core_v1_NodeRuntimeHandler,
+  &core_v1_NodeRuntimeHandlerFeatures,
+  &core_v1_NodeSelector,
+  &core_v1_NodeSelectorRequirement,
+  &core_v1_NodeSelectorTerm,
+  &core_v1_NodeSpec,
+  &core_v1_NodeStatus,
+  &core_v1_NodeSwapStatus,
+  &core_v1_NodeSystemInfo,
+  &core_v1_ObjectFieldSelector,
+  &core_v1_ObjectReference,
+  &core_v1_PersistentVolume,
+  &core_v1_PersistentVolumeClaim,
+  &core_v1_PersistentVolumeClaimCondition,
+  &core_v1_PersistentVolumeClaimSpec,
+  &core_v1_PersistentVolumeClaimStatus,
+  &core_v1_PersistentVolumeClaimTemplate,
+  &core_v1_PersistentVolumeClaimVolumeSource,
+  &core_v1_PersistentVolumeSource,
+  &core_v1_PersistentVolumeSpec,
+  &core_v1_PersistentVolumeStatus,
+  &core_v1_PhotonPersistentDiskVolumeSource,
+  &core_v1_Pod,
+  &core_v1_PodAffinity,
+  &core_v1_PodAffinityTerm,
+  &core_v1_PodAntiAffinity,
+  &core_v1_PodCertificateProjection,
+  &core_v1_PodCondition,
+  &core_v1_PodDNSConfig,
+  &core_v1_PodDNSConfigOption,
+  &core_v1_PodExtendedResourceClaimStatus,
+  &core_v1_PodIP,
+  &core_v1_PodOS,
+  &core_v1_PodReadinessGate,
+  &core_v1_PodResourceClaim,
+  &core_v1_PodResourceClaimStatus,
+  &core_v1_PodSchedulingGate,
+  &core_v1_PodSchedulingGroup,
+  &core_v1_PodSecurityContext,
+  &core_v1_PodSpec,
+  &core_v1_PodStatus,
+  &core_v1_PodTemplate,
+  &core_v1_PodTemplateSpec,
+  &core_v1_PortStatus,
+  &core_v1_PortworxVolumeSource,
+  &core_v1_PreferredSchedulingTerm,
+  &core_v1_Probe,
+  &core_v1_ProbeHandler,
+  &core_v1_ProjectedVolumeSource,
+  &core_v1_QuobyteVolumeSource,
+  &core_v1_RBDPersistentVolumeSource,
+  &core_v1_RBDVolumeSource,
+  &core_v1_ReplicationController,
+  &core_v1_ReplicationControllerCondition,
+  &core_v1_ReplicationControllerSpec,
+  &core_v1_ReplicationControllerStatus,
+  &core_v1_ResourceClaim,
+  &core_v1_ResourceFieldSelector,
+  &core_v1_ResourceHealth,
+  &core_v1_ResourceQuota,
+  &core_v1_ResourceQuotaSpec,
+  &core_v1_ResourceQuotaStatus,
+  &core_v1_ResourceRequirements,
+  &core_v1_ResourceStatus,
+  &core_v1_SELinuxOptions,
+  &core_v1_ScaleIOPersistentVolumeSource,
+  &core_v1_ScaleIOVolumeSource,
+  &core_v1_ScopeSelector,
+  &core_v1_ScopedResourceSelectorRequirement,
+  &core_v1_SeccompProfile,
+  &core_v1_Secret,
+  &core_v1_SecretEnvSource,
+  &core_v1_SecretKeySelector,
+  &core_v1_SecretProjection,
+  &core_v1_SecretReference,
+  &core_v1_SecretVolumeSource,
+  &core_v1_SecurityContext,
+  &core_v1_Service,
+  &core_v1_ServiceAccount,
+  &core_v1_ServiceAccountTokenProjection,
+  &core_v1_ServicePort,
+  &core_v1_ServiceSpec,
+  &core_v1_ServiceStatus,
+  &core_v1_SessionAffinityConfig,
+  &core_v1_SleepAction,
+  &core_v1_StorageOSPersistentVolumeSource,
+  &core_v1_StorageOSVolumeSource,
+  &core_v1_Sysctl,
+  &core_v1_TCPSocketAction,
+  &core_v1_Taint,
+  &core_v1_Toleration,
+  &core_v1_TopologySelectorLabelRequirement,
+  &core_v1_TopologySelectorTerm,
+  &core_v1_TopologySpreadConstraint,
+  &core_v1_TypedLocalObjectReference,
+  &core_v1_TypedObjectReference,
+  &core_v1_Volume,
+  &core_v1_VolumeDevice,
+  &core_v1_VolumeMount,
+  &core_v1_VolumeMountStatus,
+  &core_v1_VolumeNodeAffinity,
+  &core_v1_VolumeProjection,
+  &core_v1_VolumeResourceRequirements,
+  &core_v1_VolumeSource,
+  &core_v1_VolumeStatus,
+  &core_v1_VsphereVirtualDiskVolumeSource,
+  &core_v1_WeightedPodAffinityTerm,
+  &core_v1_WindowsSecurityContextOptions,
+  &discovery_v1_Endpoint,
+  &discovery_v1_EndpointConditions,
+  &discovery_v1_EndpointHints,
+  &discovery_v1_EndpointPort,
+  &discovery_v1_EndpointSlice,
+  &discovery_v1_ForNode,
+  &discovery_v1_ForZone,
+  &events_v1_Event,
+  &events_v1_EventSeries,
+  &flowcontrol_v1_ExemptPriorityLevelConfiguration,
+  &flowcontrol_v1_FlowDistinguisherMethod,
+  &flowcontrol_v1_FlowSchema,
+  &flowcontrol_v1_FlowSchemaCondition,
+  &flowcontrol_v1_FlowSchemaSpec,
+  &flowcontrol_v1_FlowSchemaStatus,
+  &flowcontrol_v1_GroupSubject,
+  &flowcontrol_v1_LimitResponse,
+  &flowcontrol_v1_LimitedPriorityLevelConfiguration,
+  &flowcontrol_v1_NonResourcePolicyRule,
+  &flowcontrol_v1_PolicyRulesWithSubjects,
+  &flowcontrol_v1_PriorityLevelConfiguration,
+  &flowcontrol_v1_PriorityLevelConfigurationCondition,
+  &flowcontrol_v1_PriorityLevelConfigurationReference,
+  &flowcontrol_v1_PriorityLevelConfigurationSpec,
+  &flowcontrol_v1_PriorityLevelConfigurationStatus,
+  &flowcontrol_v1_QueuingConfiguration,
+  &flowcontrol_v1_ResourcePolicyRule,
+  &flowcontrol_v1_ServiceAccountSubject,
+  &flowcontrol_v1_Subject,
+  &flowcontrol_v1_UserSubject,
+  &flowcontrol_v1beta3_ExemptPriorityLevelConfiguration,
+  &flowcontrol_v1beta3_FlowDistinguisherMethod,
+  &flowcontrol_v1beta3_FlowSchema,
+  &flowcontrol_v1beta3_FlowSchemaCondition,
+  &flowcontrol_v1beta3_FlowSchemaSpec,
+  &flowcontrol_v1beta3_FlowSchemaStatus,
+  &flowcontrol_v1beta3_GroupSubject,
+  &flowcontrol_v1beta3_LimitResponse,
+  &flowcontrol_v1beta3_LimitedPriorityLevelConfiguration,
+  &flowcontrol_v1beta3_NonResourcePolicyRule,
+  &flowcontrol_v1beta3_PolicyRulesWithSubjects,
+  &flowcontrol_v1beta3_PriorityLevelConfiguration,
+  &flowcontrol_v1beta3_PriorityLevelConfigurationCondition,
+  &flowcontrol_v1beta3_PriorityLevelConfigurationReference,
+  &flowcontrol_v1beta3_PriorityLevelConfigurationSpec,
+  &flowcontrol_v1beta3_PriorityLevelConfigurationStatus,
+  &flowcontrol_v1beta3_QueuingConfiguration,
+  &flowcontrol_v1beta3_ResourcePolicyRule,
+  &flowcontrol_v1beta3_ServiceAccountSubject,
+  &flowcontrol_v1beta3_Subject,
+  &flowcontrol_v1beta3_UserSubject,
+  &meta_v1_Condition,
+  &meta_v1_GroupResource,
+  &meta_v1_GroupVersionKind,
+  &meta_v1_LabelSelector,
+  &meta_v1_LabelSelectorRequirement,
+  &meta_v1_ListMeta,
+  &meta_v1_ManagedFieldsEntry,
+  &meta_v1_ObjectMeta,
+  &meta_v1_OwnerReference,
+  &meta_v1_PartialObjectMetadata,
+  &meta_v1_ShardInfo,
+  &meta_v1_Status,
+  &meta_v1_StatusCause,
+  &meta_v1_StatusDetails,
+  &networking_v1_HTTPIngressPath,
+  &networking_v1_HTTPIngressRuleValue,
+  &networking_v1_IPAddress,
+  &networking_v1_IPAddressSpec,
+  &networking_v1_IPBlock,
+  &networking_v1_Ingress,
+  &networking_v1_IngressBackend,
+  &networking_v1_IngressClass,
+  &networking_v1_IngressClassParametersReference,
+  &networking_v1_IngressClassSpec,
+  &networking_v1_IngressLoadBalancerIngress,
+  &networking_v1_IngressLoadBalancerStatus,
+  &networking_v1_IngressPortStatus,
+  &networking_v1_IngressRule,
+  &networking_v1_IngressRuleValue,
+  &networking_v1_IngressServiceBackend,
+  &networking_v1_IngressSpec,
+  &networking_v1_IngressStatus,
+  &networking_v1_IngressTLS,
+  &networking_v1_NetworkPolicy,
+  &networking_v1_NetworkPolicyEgressRule,
+  &networking_v1_NetworkPolicyIngressRule,
+  &networking_v1_NetworkPolicyPeer,
+  &networking_v1_NetworkPolicyPort,
+  &networking_v1_NetworkPolicySpec,
+  &networking_v1_ParentReference,
+  &networking_v1_ServiceBackendPort,
+  &networking_v1_ServiceCIDR,
+  &networking_v1_ServiceCIDRSpec,
+  &networking_v1_ServiceCIDRStatus,
+  &networking_v1beta1_IPAddress,
+  &networking_v1beta1_IPAddressSpec,
+  &networking_v1beta1_ParentReference,
+  &networking_v1beta1_ServiceCIDR,
+  &networking_v1beta1_ServiceCIDRSpec,
+  &networking_v1beta1_ServiceCIDRStatus,
+  &node_v1_Overhead,
+  &node_v1_RuntimeClass,
+  &node_v1_Scheduling,
+  &node_v1alpha1_Overhead,
+  &node_v1alpha1_RuntimeClass,
+  &node_v1alpha1_RuntimeClassSpec,
+  &node_v1alpha1_Scheduling,
+  &policy_v1_PodDisruptionBudget,
+  &policy_v1_PodDisruptionBudgetSpec,
+  &policy_v1_PodDisruptionBudgetStatus,
+  &rbac_v1_AggregationRule,
+  &rbac_v1_ClusterRole,
+  &rbac_v1_ClusterRoleBinding,
+  &rbac_v1_PolicyRule,
+  &rbac_v1_Role,
+  &rbac_v1_RoleBinding,
+  &rbac_v1_RoleRef,
+  &rbac_v1_Subject,
+  &rbac_v1alpha1_AggregationRule,
+  &rbac_v1alpha1_ClusterRole,
+  &rbac_v1alpha1_ClusterRoleBinding,
+  &rbac_v1alpha1_PolicyRule,
+  &rbac_v1alpha1_Role,
+  &rbac_v1alpha1_RoleBinding,
+  &rbac_v1alpha1_RoleRef,
+  &rbac_v1alpha1_Subject,
+  &resource_v1_AllocatedDeviceStatus,
+  &resource_v1_AllocationResult,
+  &resource_v1_CELDeviceSelector,
+  &resource_v1_CapacityRequestPolicy,
+  &resource_v1_CapacityRequestPolicyRange,
+  &resource_v1_CapacityRequirements,
+  &resource_v1_Counter,
+  &resource_v1_CounterSet,
+  &resource_v1_Device,
+  &resource_v1_DeviceAllocationConfiguration,
+  &resource_v1_DeviceAllocationResult,
+  &resource_v1_DeviceAttribute,
+  &resource_v1_DeviceCapacity,
+  &resource_v1_DeviceClaim,
+  &resource_v1_DeviceClaimConfiguration,
+  &resource_v1_DeviceClass,
+  &resource_v1_DeviceClassConfiguration,
+  &resource_v1_DeviceClassSpec,
+  &resource_v1_DeviceConfiguration,
+  &resource_v1_DeviceConstraint,
+  &resource_v1_DeviceCounterConsumption,
+  &resource_v1_DeviceRequest,
+  &resource_v1_DeviceRequestAllocationResult,
+  &resource_v1_DeviceSelector,
+  &resource_v1_DeviceSubRequest,
+  &resource_v1_DeviceTaint,
+  &resource_v1_DeviceToleration,
+  &resource_v1_ExactDeviceRequest,
+  &resource_v1_NetworkDeviceData,
+  &resource_v1_NodeAllocatableResourceMapping,
+  &resource_v1_OpaqueDeviceConfiguration,
+  &resource_v1_ResourceClaim,
+  &resource_v1_ResourceClaimConsumerReference,
+  &resource_v1_ResourceClaimSpec,
+  &resource_v1_ResourceClaimStatus,
+  &resource_v1_ResourceClaimTemplate,
+  &resource_v1_ResourceClaimTemplateSpec,
+  &resource_v1_ResourcePool,
+  &resource_v1_ResourceSlice,
+  &resource_v1_ResourceSliceSpec,
+  &resource_v1alpha3_DeviceTaint,
+  &resource_v1alpha3_DeviceTaintRule,
+  &resource_v1alpha3_DeviceTaintRuleSpec,
+  &resource_v1alpha3_DeviceTaintRuleStatus,
+  &resource_v1alpha3_DeviceTaintSelector,
+  &resource_v1alpha3_PoolStatus,
+  &resource_v1alpha3_ResourcePoolStatusRequest,
+  &resource_v1alpha3_ResourcePoolStatusRequestSpec,
+  &resource_v1alpha3_ResourcePoolStatusRequestStatus,
+  &resource_v1beta1_AllocatedDeviceStatus,
+  &resource_v1beta1_AllocationResult,
+  &resource_v1beta1_BasicDevice,
+  &resource_v1beta1_CELDeviceSelector,
+  &resource_v1beta1_CapacityRequestPolicy,
+  &resource_v1beta1_CapacityRequestPolicyRange,
+  &resource_v1beta1_CapacityRequirements,
+  &resource_v1beta1_Counter,
+  &resource_v1beta1_CounterSet,
+  &resource_v1beta1_Device,
+  &resource_v1beta1_DeviceAllocationConfiguration,
+  &resource_v1beta1_DeviceAllocationResult,
+  &resource_v1beta1_DeviceAttribute,
+  &resource_v1beta1_DeviceCapacity,
+  &resource_v1beta1_DeviceClaim,
+  &resource_v1beta1_DeviceClaimConfiguration,
+  &resource_v1beta1_DeviceClass,
+  &resource_v1beta1_DeviceClassConfiguration,
+  &resource_v1beta1_DeviceClassSpec,
+  &resource_v1beta1_DeviceConfiguration,
+  &resource_v1beta1_DeviceConstraint,
+  &resource_v1beta1_DeviceCounterConsumption,
+  &resource_v1beta1_DeviceRequest,
+  &resource_v1beta1_DeviceRequestAllocationResult,
+  &resource_v1beta1_DeviceSelector,
+  &resource_v1beta1_DeviceSubRequest,
+  &resource_v1beta1_DeviceTaint,
+  &resource_v1beta1_DeviceToleration,
+  &resource_v1beta1_NetworkDeviceData,
+  &resource_v1beta1_NodeAllocatableResourceMapping,
+  &resource_v1beta1_OpaqueDeviceConfiguration,
+  &resource_v1beta1_ResourceClaim,
+  &resource_v1beta1_ResourceClaimConsumerReference,
+  &resource_v1beta1_ResourceClaimSpec,
+  &resource_v1beta1_ResourceClaimStatus,
+  &resource_v1beta1_ResourceClaimTemplate,
+  &resource_v1beta1_ResourceClaimTemplateSpec,
+  &resource_v1beta1_ResourcePool,
+  &resource_v1beta1_ResourceSlice,
+  &resource_v1beta1_ResourceSliceSpec,
+  &resource_v1beta2_AllocatedDeviceStatus,
+  &resource_v1beta2_AllocationResult,
+  &resource_v1beta2_CELDeviceSelector,
+  &resource_v1beta2_CapacityRequestPolicy,
+  &resource_v1beta2_CapacityRequestPolicyRange,
+  &resource_v1beta2_CapacityRequirements,
+  &resource_v1beta2_Counter,
+  &resource_v1beta2_CounterSet,
+  &resource_v1beta2_Device,
+  &resource_v1beta2_DeviceAllocationConfiguration,
+  &resource_v1beta2_DeviceAllocationResult,
+  &resource_v1beta2_DeviceAttribute,
+  &resource_v1beta2_DeviceCapacity,
+  &resource_v1beta2_DeviceClaim,
+  &resource_v1beta2_DeviceClaimConfiguration,
+  &resource_v1beta2_DeviceClass,
+  &resource_v1beta2_DeviceClassConfiguration,
+  &resource_v1beta2_DeviceClassSpec,
+  &resource_v1beta2_DeviceConfiguration,
+  &resource_v1beta2_DeviceConstraint,
+  &resource_v1beta2_DeviceCounterConsumption,
+  &resource_v1beta2_DeviceRequest,
+  &resource_v1beta2_DeviceRequestAllocationResult,
+  &resource_v1beta2_DeviceSelector,
+  &resource_v1beta2_DeviceSubRequest,
+  &resource_v1beta2_DeviceTaint,
+  &resource_v1beta2_DeviceTaintRule,
+  &resource_v1beta2_DeviceTaintRuleSpec,
+  &resource_v1beta2_DeviceTaintRuleStatus,
+  &resource_v1beta2_DeviceTaintSelector,
+  &resource_v1beta2_DeviceToleration,
+  &resource_v1beta2_ExactDeviceRequest,
+  &resource_v1beta2_NetworkDeviceData,
+  &resource_v1beta2_NodeAllocatableResourceMapping,
+  &resource_v1beta2_OpaqueDeviceConfiguration,
+  &resource_v1beta2_ResourceClaim,
+  &resource_v1beta2_ResourceClaimConsumerReference,
+  &resource_v1beta2_ResourceClaimSpec,
+  &resource_v1beta2_ResourceClaimStatus,
+  &resource_v1beta2_ResourceClaimTemplate,
+  &resource_v1beta2_ResourceClaimTemplateSpec,
+  &resource_v1beta2_ResourcePool,
+  &resource_v1beta2_ResourceSlice,
+  &resource_v1beta2_ResourceSliceSpec,
+  &scheduling_v1_PriorityClass,
+  &scheduling_v1alpha2_BasicSchedulingPolicy,
+  &scheduling_v1alpha2_GangSchedulingPolicy,
+  &scheduling_v1alpha2_PodGroup,
+  &scheduling_v1alpha2_PodGroupResourceClaim,
+  &scheduling_v1alpha2_PodGroupResourceClaimStatus,
+  &scheduling_v1alpha2_PodGroupSchedulingConstraints,
+  &scheduling_v1alpha2_PodGroupSchedulingPolicy,
+  &scheduling_v1alpha2_PodGroupSpec,
+  &scheduling_v1alpha2_PodGroupStatus,
+  &scheduling_v1alpha2_PodGroupTemplate,
+  &scheduling_v1alpha2_PodGroupTemplateReference,
+  &scheduling_v1alpha2_TopologyConstraint,
+  &scheduling_v1alpha2_TypedLocalObjectReference,
+  &scheduling_v1alpha2_Workload,
+  &scheduling_v1alpha2_WorkloadPodGroupTemplateReference,
+  &scheduling_v1alpha2_WorkloadSpec,
+  &storage_v1_CSIDriver,
+  &storage_v1_CSIDriverSpec,
+  &storage_v1_CSINode,
+  &storage_v1_CSINodeDriver,
+  &storage_v1_CSINodeSpec,
+  &storage_v1_CSIStorageCapacity,
+  &storage_v1_StorageClass,
+  &storage_v1_TokenRequest,
+  &storage_v1_VolumeAttachment,
+  &storage_v1_VolumeAttachmentSource,
+  &storage_v1_VolumeAttachmentSpec,
+  &storage_v1_VolumeAttachmentStatus,
+  &storage_v1_VolumeAttributesClass,
+  &storage_v1_VolumeError,
+  &storage_v1_VolumeNodeResources,
+  &storage_v1alpha1_VolumeAttributesClass,
+  &storage_v1beta1_VolumeAttributesClass,
+  &storagemigration_v1beta1_StorageVersionMigration,
+  &storagemigration_v1beta1_StorageVersionMigrationSpec,
+  &storagemigration_v1beta1_StorageVersionMigrationStatus,
+};
+
+constexpr GroupKind every_cluster_scoped_kind[] = {
+  {"", "ComponentStatus"},
+  {"", "Namespace"},
+  {"", "Node"},
+  {"", "PersistentVolume"},
+  {"admissionregistration.k8s.io", "MutatingAdmissionPolicy"},
+  {"admissionregistration.k8s.io", "MutatingAdmissionPolicyBinding"},
+  {"admissionregistration.k8s.io", "MutatingWebhookConfiguration"},
+  {"admissionregistration.k8s.io", "ValidatingAdmissionPolicy"},
+  {"admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding"},
+  {"admissionregistration.k8s.io", "ValidatingWebhookConfiguration"},
+  {"authentication.k8s.io", "SelfSubjectReview"},
+  {"authentication.k8s.io", "TokenReview"},
+  {"authorization.k8s.io", "SelfSubjectAccessReview"},
+  {"authorization.k8s.io", "SelfSubjectRulesReview"},
+  {"authorization.k8s.io", "SubjectAccessReview"},
+  {"certificates.k8s.io", "CertificateSigningRequest"},
+  {"certificates.k8s.io", "ClusterTrustBundle"},
+  {"flowcontrol.apiserver.k8s.io", "FlowSchema"},
+  {"flowcontrol.apiserver.k8s.io", "PriorityLevelConfiguration"},
+  {"imagepolicy.k8s.io", "ImageReview"},
+  {"internal.apiserver.k8s.io", "StorageVersion"},
+  {"networking.k8s.io", "IPAddress"},
+  {"networking.k8s.io", "IngressClass"},
+  {"networking.k8s.io", "ServiceCIDR"},
+  {"node.k8s.io", "RuntimeClass"},
+  {"rbac.authorization.k8s.io", "ClusterRole"},
+  {"rbac.authorization.k8s.io", "ClusterRoleBinding"},
+  {"resource.k8s.io", "DeviceClass"},
+  {"resource.k8s.io", "DeviceTaintRule"},
+  {"resource.k8s.io", "ResourcePoolStatusRequest"},
+  {"resource.k8s.io", "ResourceSlice"},
+  {"scheduling.k8s.io", "PriorityClass"},
+  {"storage.k8s.io", "CSIDriver"},
+  {"storage.k8s.io", "CSINode"},
+  {"storage.k8s.io", "StorageClass"},
+  {"storage.k8s.io", "VolumeAttachment"},
+  {"storage.k8s.io", "VolumeAttributesClass"},
+  {"storagemigration.k8s.io", "StorageVersionMigration"},
+};
+
 }  // namespace
 
+std::span<const ApiMessage* const> api_messages() { return every_message; }
+std::span<const GroupKind> cluster_scoped_kinds() { return every_cluster_scoped_kind; }
 std::span<const ApiKind> api_kinds() { return every_api_kind; }
 const ApiMessage& object_meta_message() { return meta_v1_ObjectMeta; }
 const ApiMessage& partial_object_message() { return meta_v1_PartialObjectMetadata; }

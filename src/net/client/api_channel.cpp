@@ -118,6 +118,18 @@ Task<Result<std::unique_ptr<HttpStream>>> ApiChannel::open(HttpRequest request) 
   }
 }
 
+Task<Result<std::unique_ptr<WebSocketStream>>> ApiChannel::upgrade(HttpRequest request) const {
+  if (limiter) {
+    if (auto token = co_await take_token(this, request.timeout); !token) co_return token.error();
+  }
+  auto socket = co_await transport->upgrade(std::move(request));
+  if (!socket) co_return socket;
+  const HttpResponse& head = (*socket)->head();
+  warnings->note(head.headers);
+  if (head.status != 101) co_return error_from(head);
+  co_return socket;
+}
+
 HttpRequest api_get(std::string target, Duration timeout, std::string media_type) {
   return {.target = std::move(target),
           .headers = {{"Accept", std::move(media_type)}},

@@ -33,6 +33,8 @@ struct ApiChannel {
   [[nodiscard]] Task<Result<std::string>> send(HttpRequest request, bool retry = true) const;
   /// A successful reply whose body is still to be read.
   [[nodiscard]] Task<Result<std::unique_ptr<HttpStream>>> open(HttpRequest request) const;
+  /// A WebSocket that the server accepted.
+  [[nodiscard]] Task<Result<std::unique_ptr<WebSocketStream>>> upgrade(HttpRequest request) const;
 };
 
 /// A GET that asks for `media_type`.

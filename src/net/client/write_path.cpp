@@ -8,8 +8,10 @@ namespace keelson::detail {
 namespace {
 
 /// These are created only to be answered: nothing is stored.
-bool is_review(const Kind& kind) {
-  return kind.group == "authorization.k8s.io" || kind.group == "authentication.k8s.io";
+bool is_review(const Target& target) {
+  const Kind& kind = target.resource->kind;
+  return kind.group == "authorization.k8s.io" || kind.group == "authentication.k8s.io" ||
+         (kind.group.empty() && target.subresource == "token");
 }
 
 /// A reply cannot be asked for again, so it is JSON wherever a field that the table lacks would be
@@ -82,7 +84,7 @@ Task<Result<std::string>> WritePath::send(Write write) const {
   }
 
   Result<std::string> reply;
-  if (is_review(write.target.resource->kind)) {
+  if (is_review(write.target)) {
     reply = co_await core->channel.send(std::move(request), write.options.retry);
   } else if (core->options.dry_run) {
     reply = co_await rehearse(core.get(), &write, std::move(request));

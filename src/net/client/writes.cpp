@@ -252,7 +252,7 @@ ReplyText patch_object(WritePath path, Kind kind, Key key, Patch change, WriteOp
       patch_of(std::move(*target), change.type, change.body, std::move(options)));
 }
 
-Write removal_of(Target target, const DeleteOptions& options, bool dry_run) {
+JsonObject delete_options_json(const DeleteOptions& options, bool dry_run) {
   JsonObject body{
       {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"propagationPolicy", "Background"}};
   if (options.propagation == Propagation::foreground) body["propagationPolicy"] = "Foreground";
@@ -265,8 +265,13 @@ Write removal_of(Target target, const DeleteOptions& options, bool dry_run) {
   if (!preconditions.empty()) body["preconditions"] = std::move(preconditions);
   // When a DELETE has a body the server ignores its query, and would really delete.
   if (dry_run) body["dryRun"] = JsonArray{"All"};
-  Write write = write_to_object(std::move(target), "deleting", Method::delete_,
-                                Json(std::move(body)), {.timeout = options.timeout});
+  return body;
+}
+
+Write removal_of(Target target, const DeleteOptions& options, bool dry_run) {
+  Write write =
+      write_to_object(std::move(target), "deleting", Method::delete_,
+                      Json(delete_options_json(options, dry_run)), {.timeout = options.timeout});
   write.kind = WriteKind::removal;
   return write;
 }
@@ -276,6 +281,21 @@ Task<Result<void>> remove_object(WritePath path, Kind kind, Key key, DeleteOptio
   if (!target) co_return target.error();
   const auto reply =
       co_await path.send(removal_of(std::move(*target), options, path.core->options.dry_run));
+  co_return reply ? Result<void>{} : reply.error();
+}
+
+Task<Result<void>> evict_pod(WritePath path, Key key, DeleteOptions options) {
+  auto target = co_await path.core->locate({"v1", "Pod"}, std::move(key), "eviction");
+  if (!target) co_return target.error();
+  const JsonObject eviction{
+      {"apiVersion", "policy/v1"},
+      {"kind", "Eviction"},
+      {"metadata", to_json(ObjectMeta{.name = target->key.name, .ns = target->key.ns})},
+      {"deleteOptions", delete_options_json(options, path.core->options.dry_run)}};
+  Write write = write_to_object(std::move(*target), "evicting", Method::post, eviction,
+                                {.timeout = options.timeout});
+  write.kind = WriteKind::removal;
+  const auto reply = co_await path.send(std::move(write));
   co_return reply ? Result<void>{} : reply.error();
 }
 
@@ -345,6 +365,10 @@ Task<Result<void>> Client::remove(ObjectRef object, DeleteOptions options) const
 Task<Result<void>> Client::remove_all(Kind kind, ListOptions which, DeleteOptions options) const {
   return catch_cancellation(
       remove_objects({core_, scope_}, std::move(kind), std::move(which), std::move(options)));
+}
+
+Task<Result<void>> Client::evict(Key pod, DeleteOptions options) const {
+  return catch_cancellation(evict_pod({core_, scope_}, std::move(pod), std::move(options)));
 }
 
 Task<Result<std::string>> Client::request(HttpRequest raw) const {

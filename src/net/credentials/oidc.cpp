@@ -108,15 +108,20 @@ Result<void> refresh_tokens(OidcLogin& login, const std::stop_token& stop) {
 
 }  // namespace
 
-WallTime renewal_time(std::string_view id_token) {
-  if (std::ranges::count(id_token, '.') != 2) return {};
-  const std::size_t start = id_token.find('.') + 1;
-  std::string payload{id_token.substr(start, id_token.rfind('.') - start)};
+Json jwt_claims(std::string_view token) {
+  if (std::ranges::count(token, '.') != 2) return {};
+  const std::size_t start = token.find('.') + 1;
+  std::string payload{token.substr(start, token.rfind('.') - start)};
   std::ranges::replace(payload, '-', '+');
   std::ranges::replace(payload, '_', '/');
   const auto text = decode_base64(payload);
-  const auto claims = parse_json(text ? *text : "");
-  const Json* expiry = claims ? find_at(*claims, "/exp") : nullptr;
+  auto claims = parse_json(text ? *text : "");
+  return claims ? std::move(*claims) : Json();
+}
+
+WallTime renewal_time(std::string_view id_token) {
+  const Json claims = jwt_claims(id_token);
+  const Json* expiry = find_at(claims, "/exp");
   if (expiry == nullptr || !expiry->is_number()) return {};
   constexpr double far_future = 1e12;  // Still fits in a WallTime.
   const auto seconds =

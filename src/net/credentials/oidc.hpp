@@ -8,6 +8,9 @@
 
 namespace keelson::wire {
 
+/// What a token says, unchecked. Null if it is not a JWT.
+[[nodiscard]] Json jwt_claims(std::string_view token);
+
 /// When an ID token is to be replaced, which is shortly before it expires. That is long ago for one
 /// that is not a JWT with an expiry. Its signature is for the API server to check.
 [[nodiscard]] WallTime renewal_time(std::string_view id_token);

@@ -4,6 +4,7 @@
 #include "net/http/exchange.hpp"
 #include "net/http/message.hpp"
 #include "net/http/url_spelling.hpp"
+#include "net/stream/websocket.hpp"
 
 #include <boost/asio/this_coro.hpp>
 
@@ -68,6 +69,7 @@ Result<void> may_go_on(const boost::asio::cancellation_state& caller, const Dead
 class PooledTransport final : public Transport,
                               public std::enable_shared_from_this<PooledTransport> {
   using Self = std::shared_ptr<PooledTransport>;
+  using Upgraded = Task<Result<std::unique_ptr<WebSocketStream>>>;
 
  public:
   PooledTransport(std::shared_ptr<const Destination> destination, std::size_t max_connections)
@@ -79,6 +81,10 @@ class PooledTransport final : public Transport,
 
   Task<Result<std::unique_ptr<HttpStream>>> open(HttpRequest request) override {
     return catch_cancellation(open_as(shared_from_this(), std::move(request)));
+  }
+
+  Upgraded upgrade(HttpRequest request) override {
+    return catch_cancellation(upgrade_as(shared_from_this(), std::move(request)));
   }
 
   std::shared_ptr<Transport> fork(std::size_t max_connections) override {
@@ -108,6 +114,32 @@ class PooledTransport final : public Transport,
     if (auto begun = co_await self->begin(exchange.get(), &request); !begun)
       co_return begun.error();
     co_return std::unique_ptr<HttpStream>{std::move(exchange)};
+  }
+
+  /// Tries once more if a 401 brings other credentials.
+  static Upgraded upgrade_as(Self self, HttpRequest request) {
+    Credentials& credentials = *self->to_->credentials;
+    const auto identity = co_await credentials.obtain(request.timeout);
+    if (!identity) co_return identity.error();
+    auto socket = co_await self->attempt_upgrade(&request, identity->get());
+    if (!socket || (*socket)->head().status != 401) co_return socket;
+    credentials.doubt(*identity, Credentials::Doubt::all);
+    const auto renewed = co_await credentials.obtain(request.timeout);
+    if (!renewed) co_return renewed.error();
+    if (**renewed == **identity) co_return socket;
+    co_return co_await self->attempt_upgrade(&request, renewed->get());
+  }
+
+  Upgraded attempt_upgrade(const HttpRequest* request, const Identity* identity) const {
+    auto message = format_request(*request, to_->defaults, identity->authorization);
+    if (!message) co_return message.error();
+    Deadline deadline{to_->route.watchdog, request->timeout};
+    auto fresh = co_await dial(&to_->route, identity->tls, deadline.remaining());
+    if (!fresh) co_return deadline.explain(fresh.error());
+    if (auto admitted = admit(*request); !admitted) co_return admitted.error();
+    auto socket = co_await open_websocket(std::move(*fresh), std::move(message->first), &deadline);
+    to_->counts->series(request->method, socket ? (*socket)->head().status : 0).add();
+    co_return socket;
   }
 
   /// The time that a person takes over a plugin's prompt is not the request's.
@@ -191,6 +223,10 @@ class PooledTransport final : public Transport,
 }  // namespace keelson::wire
 
 namespace keelson {
+
+Task<Result<std::unique_ptr<WebSocketStream>>> Transport::upgrade(HttpRequest /*request*/) {
+  co_return Error{Errc::bad_input, "this transport cannot open a WebSocket"};
+}
 
 Result<std::shared_ptr<Transport>> Transport::create(const Executor& executor,
                                                      const ClusterConfig& config,

@@ -146,7 +146,8 @@ Result<HttpServer> HttpServer::listen(const Executor& executor, HttpServerOption
   state->service = std::make_shared<wire::Service>(plain, std::move(options));
 
   const HttpServerOptions& chosen = state->service->options;
-  if (!chosen.certificate.empty() || !chosen.key.empty() || !chosen.client_authority.empty()) {
+  if (!chosen.certificate.empty() || !chosen.key.empty() || !chosen.client_authority.empty() ||
+      chosen.key_pair) {
     auto certificate = wire::ServingCertificate::load(chosen);
     if (!certificate) return certificate.error();
     state->service->certificate = std::move(*certificate);

@@ -19,6 +19,7 @@ Result<std::unique_ptr<ServingCertificate>> ServingCertificate::load(
 
 Result<void> ServingCertificate::read() {
   reads_.add();
+  if (options_.key_pair) options_.certificate = options_.key = {.data = options_.key_pair()};
   auto material = read_tls_material(options_.client_authority, options_.certificate, options_.key);
   if (!material) return material.error();
   if (context_ && *material == material_) return {};

@@ -78,6 +78,12 @@ void SimulatedServer::add_kind(Resource resource) {
   state_->api()->storage.add_kind(std::move(resource));
 }
 
+bool SimulatedServer::serves(const Kind& kind) const {
+  const auto api = state_->api();
+  return std::ranges::any_of(api->storage.tables(),
+                             [&](const auto& table) { return table.first.same_objects(kind); });
+}
+
 void SimulatedServer::remove_kind(const Kind& kind) { state_->api()->storage.remove_kind(kind); }
 
 void SimulatedServer::remove_version(const Kind& kind) {

@@ -36,7 +36,6 @@ class SampleLoop : public app::Loop {
     keys.choice("policy", policy, {{"strict", Policy::strict}, {"lenient", Policy::lenient}});
     keys.parsed_list("codes", codes, app::parse_integer);
   }
-  [[nodiscard]] app::Rights rights() const override { return {}; }
   Result<app::Controllers> install(const app::LoopSetup& /*setup*/) override {
     return app::Controllers{};
   }

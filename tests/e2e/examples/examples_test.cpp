@@ -1,9 +1,6 @@
-#include <keelson/testkit/port.hpp>
 #include <keelson/text.hpp>
 #include "net/transport/fixture.hpp"
 #include "support/cluster.hpp"
-
-#include <regex>
 
 namespace keelson::transport_test {
 namespace {
@@ -46,36 +43,6 @@ spec:
   CHECK(example.terminate().code == 0);
 }
 
-TEST_CASE("the operator example defaults, checks and deploys a Site") {
-  const TempDir dir;
-  const ReservedPort port;
-  const CertificateAuthority ca;
-  const KeyPair pair = ca.server();
-  cluster().apply(project_file("examples/operator/crd.yaml"));
-  const Process example = start_example(
-      "operator", {port.address(), dir.write("crt", pair.certificate), dir.write("key", pair.key)});
-  std::string hooks = project_file("examples/operator/webhooks.yaml");
-  hooks = std::regex_replace(hooks, std::regex{"WEBHOOK_URL"}, "https://" + port.address());
-  cluster().apply(
-      std::regex_replace(hooks, std::regex{"CA_BUNDLE"}, encode_base64(ca.certificate())));
-
-  const std::string site = R"({"apiVersion":"example.com/v1","kind":"Site",
-                               "metadata":{"name":"blog"},"spec":{"image":"web:latest"}})";
-  REQUIRE(eventually([&] {
-    const Exit tried = cluster().try_kubectl({"create", "--dry-run=server", "-f", "-"}, site);
-    return contains(tried.err, "Warning: pin the image's tag");
-  }));
-  cluster().kubectl({"create", "-f", "-"}, site);
-  CHECK(eventually(
-      [] { return field_of("cm/site-directory", "/data/blog") == "blog.default.example.com"; }));
-  const Exit moved = cluster().try_kubectl(
-      {"patch", "site/blog", "--type=merge", "-p", R"({"spec":{"host":"other"}})"});
-  CHECK(contains(moved.err, "spec.host cannot be changed"));
-  cluster().kubectl({"delete", "site/blog"});
-  CHECK(field_of("cm/site-directory", "/data/blog").empty());
-  CHECK(example.terminate().code == 0);
-}
-
 TEST_CASE("the service example lists a node's Pods from its cache") {
   cluster().apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}");
   const auto schedule = [](const char* name, const char* node) {
@@ -96,26 +63,21 @@ TEST_CASE("the service example lists a node's Pods from its cache") {
   CHECK(example.terminate().code == 0);
 }
 
-TEST_CASE("the tutorial's code is the examples' code") {
+TEST_CASE("the tutorial's listings are the files that they link to") {
   const std::string tutorial = project_file("docs/tutorial.md");
-  std::size_t sources = 0;
-  for (const auto& file :
-       std::filesystem::recursive_directory_iterator{source_root() / "examples"}) {
-    if (file.path().extension() != ".cpp" && file.path().extension() != ".hpp") continue;
-    const std::string path = file.path().lexically_relative(source_root());
+  for (const std::string name : {"starter/api.hpp", "starter/operator.cpp", "service/main.cpp"}) {
+    const std::string path = "examples/" + name;
     CAPTURE(path);
     const bool shown =
         contains(tutorial, fmt::format("(../{})\n\n```cpp\n{}```\n", path, project_file(path)));
     CHECK(shown);
-    ++sources;
   }
   std::size_t listings = 0;
   for (auto at = tutorial.find("```cpp"); at != std::string::npos;
        at = tutorial.find("```cpp", at + 1)) {
     ++listings;
   }
-  CHECK(sources > 0);
-  CHECK(listings == sources);
+  CHECK(listings == 3);
 }
 
 }  // namespace keelson::transport_test

@@ -1,5 +1,6 @@
 #include <keelson/text.hpp>
 #include "model/schema/api_schema.hpp"
+#include "model/schema/resource_names.hpp"
 #include "support/check.hpp"
 #include "support/paths.hpp"
 
@@ -36,7 +37,7 @@ std::string upstream_row(const TsvRow& row) {
   if (contains(row[5], "omitzero")) presence = "omitzero";
   if (contains(row[5], "inline")) presence = "inline";
   const std::string type = row[3] == "FieldsV1" ? "RawExtension" : row[3];
-  return fmt::format("{} {} {} {} {} {}", row[1], row[2], type, row[4], presence, row[7]);
+  return fmt::format("{} {} {} {} {} {} {} {}", row[1], row[2], type, row[4], presence, row[7], contains(row[8], "merge"), row[9]);
 }
 
 std::string own_row(const ApiField& row) {
@@ -49,10 +50,10 @@ std::string own_row(const ApiField& row) {
   std::string keys;
   for (const detail::ListKey& key : row.list_keys) keys.append(keys.empty() ? "" : ",") += key.name;
   return fmt::format(
-      "{} {} {} {} {} {}", row.number, row.name,
+      "{} {} {} {} {} {} {} {}", row.number, row.name,
       row.message != nullptr ? row.message->name : types.at(static_cast<std::size_t>(row.type)),
       shapes.at(static_cast<std::size_t>(row.shape)),
-      presences.at(static_cast<std::size_t>(row.presence)), keys);
+      presences.at(static_cast<std::size_t>(row.presence)), keys, row.patch_strategy == detail::PatchStrategy::merge, row.patch_key != nullptr ? row.patch_key : "");
 }
 
 void gather(const ApiMessage& message, std::set<const ApiMessage*>& all) {
@@ -95,6 +96,18 @@ TEST_CASE("the table has every stable kind that can be listed, but for two", "[s
     if (message == nullptr || message->name != row[3]) lacking.insert(row[2]);
   }
   CHECK(lacking == std::set<std::string>{"APIService", "CustomResourceDefinition"});
+}
+
+TEST_CASE("every built-in kind's plural and scope are upstream's", "[schema]") {
+  const auto file = upstream_data("wire/kinds.tsv");
+  if (!file) return;
+  for (const TsvRow& row : newest_rows(*file)) {
+    if (row[4].empty() || row[0] == "extensions") continue;  // No server has that since 1.22.
+    const auto resource =
+        detail::built_in_resource({row[0] + (row[0].empty() ? "" : "/") + row[1], row[2]});
+    CAPTURE(row);
+    CHECK((resource && resource->plural == row[4] && resource->namespaced == (row[5] == "1")));
+  }
 }
 
 }  // namespace

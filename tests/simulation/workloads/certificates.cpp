@@ -94,7 +94,7 @@ class CertificateWorkload final : public Workload {
                                          .names = [](const std::string&) { return true; },
                                          .resolve_names = false};
     approver::install(host.manager, host.options,
-                      approver::kubernetes_policy({.serving = serving}, "10.1.0.1"));
+                      approver::kubernetes_policy(host.manager, {.serving = serving}, "10.1.0.1"));
     loops::gke_services::install_istiod(host.manager, host.options);
     loops::gke_services::install_oidc(host.manager, host.options);
     signer::install(host.manager, host.options, signers_, issuer_for(host));

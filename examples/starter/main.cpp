@@ -1,0 +1,3 @@
+#include "operator.hpp"
+
+int main(int argc, char** argv) { return keelson::run_operator(make_operator(), argc, argv); }

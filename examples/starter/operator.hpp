@@ -1,0 +1,4 @@
+#pragma once
+#include <keelson/operator.hpp>
+
+keelson::Operator make_operator();

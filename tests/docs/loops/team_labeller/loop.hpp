@@ -1,0 +1,2 @@
+#pragma once
+#include "listings/CONTRIBUTING_1.inc"
