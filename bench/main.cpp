@@ -7,6 +7,7 @@
 
 #include "bench/common/failure.hpp"
 #include "bench/common/progress.hpp"
+#include "bench/scenarios/replica.hpp"
 #include "bench/scenarios/run.hpp"
 #include "bench/server/protocol.hpp"
 #include "bench/suite/figures.hpp"
@@ -23,6 +24,7 @@ constexpr const char* scenario_footer = R"(Scenarios:
   relist   change every Pod, then lose the watch and list them again
   csr      the keelson program approves and signs kubelets' certificate requests
   actors   messages between bare actors; then a quiet loop beside a flooded one
+  shards   replicas that divide the namespaces: memory, other shards' events, and a handover
 
 Load comes all at once, for the top rate and its CPU; then evenly paced, for latency, which counts
 from when each event was due. The figures are for the controller's process alone. The server is a
@@ -77,6 +79,8 @@ void add_pod_sources(CLI::App& app, bool& distinct, std::string& path) {
 void describe_load(CLI::App& app, Options& options) {
   add_number(app, "--count", options.count, "How many Pods (10000), or requests (1000)", 1, 1e7);
   add_number(app, "--workloads", options.workloads, "How many Deployments they are of", 1, 1e7);
+  add_number(app, "--namespaces", options.namespaces,
+             "How many those are spread over (for shards, 1000)", 1, 1e6);
   add_pod_sources(app, options.distinct, options.pods_from);
   add_number(app, "--events", options.events,
              "Changes at the top rate (200000; for patch, apply and relist, --count), or messages",
@@ -131,7 +135,8 @@ int scenario_command(int argc, char** argv) {
   std::string scenario;
   app.add_option("SCENARIO", scenario)
       ->required()
-      ->check(CLI::IsMember({"sync", "events", "patch", "apply", "relist", "csr", "actors"}));
+      ->check(
+          CLI::IsMember({"sync", "events", "patch", "apply", "relist", "csr", "actors", "shards"}));
   Options options;
   describe_load(app, options);
   bool as_json = false;
@@ -160,6 +165,7 @@ int suite_command(int argc, char** argv) {
 int run_program(int argc, char** argv) {
   const std::string_view first = argc > 1 ? argv[1] : "";
   if (first == serve_argument) return serve();
+  if (first == replica_argument) return run_replica();
   catch_interruptions();
   return first == "suite" ? suite_command(argc - 1, argv + 1) : scenario_command(argc, argv);
 }

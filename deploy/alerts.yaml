@@ -72,3 +72,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A reconcile of {{ $labels.controller }} threw an exception, which is a bug.
+
+      - alert: KeelsonMemoryNearLimit
+        # It looks back, so that it outlasts a process that has been killed.
+        expr: max by (watch) (max_over_time(keelson_memory_pressure_bytes{job="keelson"}[15m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Memory is over 80% of its limit, and the cache of {{ $labels.watch }} holds {{ $value | humanize1024 }}B.

@@ -45,8 +45,12 @@ PodMaker::PodMaker(const Population& population, const std::function<bool(const 
 }
 
 Json PodMaker::sample_of(std::size_t workload) const {
-  return real_samples_.empty() ? generated_sample(workload, population_.distinct)
-                               : real_samples_.at(workload);
+  Json sample = real_samples_.empty() ? generated_sample(workload, population_.distinct)
+                                      : real_samples_.at(workload);
+  if (population_.namespaces > 0)
+    sample.at_pointer("/metadata/namespace") =
+        "tenant-" + std::to_string(workload % population_.namespaces);
+  return sample;
 }
 
 PodMaker::Prepared& PodMaker::prepared_for(std::size_t index, std::optional<Encoding> encoding) {

@@ -27,8 +27,9 @@ struct Population {
   /// A path for `read_workloads`, in place of both. A workload's share of the Pods is that of its
   /// Pods there, or else in proportion to 1 / (its rank + 5).
   std::string pods_from;
+  std::size_t namespaces = 0;  ///< If set, the workloads take "tenant-0" and so on in turn.
 };
-BOOST_DESCRIBE_STRUCT(Population, (), (count, workloads, distinct, pods_from))
+BOOST_DESCRIBE_STRUCT(Population, (), (count, workloads, distinct, pods_from, namespaces))
 
 /// Writes Pods from their numbers, the same in every run, quickly enough that none need be stored.
 class PodMaker {

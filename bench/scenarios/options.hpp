@@ -3,8 +3,8 @@
 
 namespace keelson::bench {
 
-enum class Scenario : std::uint8_t { sync, events, patch, relist, csr, actors, apply };
-BOOST_DESCRIBE_ENUM(Scenario, sync, events, patch, relist, csr, actors, apply)
+enum class Scenario : std::uint8_t { sync, events, patch, relist, csr, actors, apply, shards };
+BOOST_DESCRIBE_ENUM(Scenario, sync, events, patch, relist, csr, actors, apply, shards)
 
 struct Options {
   Scenario scenario = Scenario::sync;
@@ -25,8 +25,11 @@ struct Options {
   bool deployed = false;  ///< The loops already run in that cluster.
   std::string pods_from;
   bool no_protobuf = false;
+  std::size_t namespaces = 0;  ///< 0: those that the Pods come with.
 
-  [[nodiscard]] Population population() const { return {count, workloads, distinct, pods_from}; }
+  [[nodiscard]] Population population() const {
+    return {count, workloads, distinct, pods_from, namespaces};
+  }
   /// The rate of the paced phase, given what the top rate was.
   [[nodiscard]] double pace(double top_rate) const { return rate > 0 ? rate : top_rate / 2; }
   /// How many events such a phase has.
@@ -37,6 +40,6 @@ struct Options {
 BOOST_DESCRIBE_STRUCT(Options, (),
                       (scenario, count, workloads, distinct, events, rate, seconds, changed,
                        concurrency, threads, server_latency_ms, read_spec, paged, kubeconfig,
-                       context, deployed, pods_from, no_protobuf))
+                       context, deployed, pods_from, no_protobuf, namespaces))
 
 }  // namespace keelson::bench

@@ -55,6 +55,16 @@ std::string footnotes_of(const Report& report) {
     }
     lines += '\n';
   }
+  if (report.replica_alone && report.replica_of_four) {
+    const ReplicaMemory& alone = *report.replica_alone;
+    const ReplicaMemory& largest = *report.replica_of_four;
+    lines += fmt::format(
+        "RSS over idle: {:.1f} MiB alone; {:.1f} MiB, or {:.2f} of that, in the largest of 4, "
+        "which has {} Pods and peaked at {:.1f} MiB\n",
+        mebibytes(alone.added_bytes), mebibytes(largest.added_bytes),
+        mebibytes(largest.added_bytes) / mebibytes(alone.added_bytes), largest.pods,
+        mebibytes(largest.added_bytes_at_peak));
+  }
   if (report.signed_by_others > 0) {
     lines += fmt::format("A signer of the cluster's own issued {} of the certificates\n",
                          report.signed_by_others);
@@ -75,6 +85,7 @@ std::string as_table(const Report& report) {
   add("sync", report.sync);
   add("top rate", report.top_rate);
   add("paced", report.paced);
+  add("handover", report.handover);
   add("relist", report.relist);
   add("quiet, alone", report.quiet_alone);
   add("quiet, in flood", report.quiet_in_flood);

@@ -13,6 +13,14 @@ struct Floor {
 };
 BOOST_DESCRIBE_STRUCT(Floor, (), (cpu_us_per_event, bytes_per_event))
 
+/// The most that any of some replicas holds, and has added to its RSS since it started.
+struct ReplicaMemory {
+  std::size_t pods = 0;
+  std::uint64_t added_bytes = 0;
+  std::uint64_t added_bytes_at_peak = 0;
+};
+BOOST_DESCRIBE_STRUCT(ReplicaMemory, (), (pods, added_bytes, added_bytes_at_peak))
+
 /// One run of a scenario. It has the phases that the scenario has.
 struct Report {
   Options options;
@@ -23,6 +31,9 @@ struct Report {
   std::optional<Measurement> messages;  ///< Between bare actors.
   std::optional<Measurement> quiet_alone;
   std::optional<Measurement> quiet_in_flood;
+  std::optional<Measurement> handover;  ///< Of the shards that stay put.
+  std::optional<ReplicaMemory> replica_alone;
+  std::optional<ReplicaMemory> replica_of_four;
 
   std::optional<Floor> floor;
   std::optional<double> top_rate_floors;  ///< That phase's CPU for an operation, over the floor.
@@ -34,7 +45,8 @@ struct Report {
 BOOST_DESCRIBE_STRUCT(Report, (),
                       (options, sync, top_rate, paced, relist, messages, quiet_alone,
                        quiet_in_flood, floor, top_rate_floors, rss_bytes_at_start,
-                       rss_bytes_per_pod, peak_rss_bytes, signed_by_others))
+                       rss_bytes_per_pod, peak_rss_bytes, signed_by_others, handover, replica_alone,
+                       replica_of_four))
 
 [[nodiscard]] std::string as_table(const Report& report);
 

@@ -6,6 +6,7 @@
 
 #include "bench/scenarios/certificates.hpp"
 #include "bench/scenarios/messages.hpp"
+#include "bench/scenarios/shards.hpp"
 #include "bench/scenarios/trial.hpp"
 
 namespace keelson::bench {
@@ -37,6 +38,7 @@ void measure_actors(Trial& trial, Report& report) {
 
 std::size_t default_events(const Options& options) {
   switch (options.scenario) {
+    case Scenario::shards:
     case Scenario::events: return 200'000;
     case Scenario::actors: return 10'000'000;
     case Scenario::patch:
@@ -57,6 +59,8 @@ Result<Options> completed(Options options) {
   fill(options.events, default_events(options));
   fill(options.concurrency, csr ? 0 : 16);
   fill(options.threads, csr ? 0 : 1);
+  if (options.scenario == Scenario::shards) fill(options.namespaces, 1000);
+  options.workloads = std::max(options.workloads, options.namespaces);
   if (options.kubeconfig.empty()) return options;
 
   if (!csr) {
@@ -76,6 +80,7 @@ Result<Options> completed(Options options) {
 
 Report run_scenario(const Options& options) {
   if (options.scenario == Scenario::csr) return run_certificates(options);
+  if (options.scenario == Scenario::shards) return run_shards(options);
 
   if (!options.pods_from.empty()) {
     // The server reads them again. What this leaves on the heap would pass for free memory later.

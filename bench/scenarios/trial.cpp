@@ -39,15 +39,14 @@ Json without_zeros(const Json* json) {
   return kept.empty() ? Json() : Json(std::move(kept));
 }
 
-/// Runs the manager as a program's `main` would, which gives it the process's signals too.
+}  // namespace
+
 void run_as_shipped(const std::stop_token& over, const Manager& manager, std::size_t threads) {
   const std::stop_callback stopper{over, [&] { manager.stop(); }};
   const int code = run_until_signal(manager, {.threads = threads});
   // There is nothing to clean up: the server ends with this process.
   if (!over.stop_requested()) std::_Exit(code == 0 ? 128 + SIGINT : code);
 }
-
-}  // namespace
 
 Trial::Trial(const Options& options)
     : options_(options),

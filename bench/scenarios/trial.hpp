@@ -7,6 +7,9 @@
 
 namespace keelson::bench {
 
+/// Runs the manager as a program's `main` would, which gives it the process's signals too.
+void run_as_shipped(const std::stop_token& over, const Manager& manager, std::size_t threads);
+
 /// A manager with the shipped defaults in this process, the load server in another, and the phases
 /// that scenarios are made of. `sync` comes first. A phase throws if a Pod's final state is missed.
 class Trial {

@@ -73,22 +73,22 @@ class PodApi {
     });
   }
 
-  /// No scenario changes a Pod during a list, so the pages need no snapshot.
+  /// Later pages may have Pods that are newer than the list's version, which a watch then repeats.
   ServerResponse page(const ServerRequest& request) {
-    const std::size_t first = number_in(request.query("continue").value_or(""));
+    const std::string token = request.query("continue").value_or("");
+    const std::size_t first = number_in(token);
+    const std::string version =
+        token.empty() ? std::to_string(pods_.version()) : token.substr(token.find('@') + 1);
     const std::size_t limit = number_in(request.query("limit").value_or(""));
     const std::size_t end = limit > 0 ? std::min(first + limit, pods_.size()) : pods_.size();
-    std::string body = fmt::format(
-        R"({{"kind":"PodList","apiVersion":"v1","metadata":{{"resourceVersion":"{}"{}}},"items":[)",
-        pods_.version(), end < pods_.size() ? fmt::format(R"(,"continue":"{}")", end) : "");
-    for (std::size_t index = first; index < end; ++index) {
-      if (index > first) body += ',';
-      pods_.append_pod(body, index, Encoding::json);
-    }
-    body += "]}";
+    JsonObject metadata{{"resourceVersion", version}};
+    if (end < pods_.size()) metadata["continue"] = fmt::format("{}@{}", end, version);
+    const Json list = JsonObject{
+        {"kind", "PodList"}, {"apiVersion", "v1"}, {"metadata", metadata}, {"items", JsonArray{}}};
     const Encoding encoding = encoding_for(request);
-    if (encoding == Encoding::protobuf) body = testkit::to_protobuf(or_throw(parse_json(body)));
-    return response_in(encoding, std::move(body));
+    return streamed(encoding, [=, this](BodyWriter& out) {
+      return send_page(&out, encoding, list, first, end);
+    });
   }
 
   /// A GET, or a PATCH of the one label that reconciles write.
@@ -141,6 +141,30 @@ class PodApi {
   [[nodiscard]] Latency lateness() const { return lateness_.latency(); }
 
  private:
+  Task<Result<void>> send_page(BodyWriter* out, Encoding encoding, Json list, std::size_t first,
+                               std::size_t end) {
+    constexpr std::size_t pods_between_turns = 16;
+    std::vector<std::string> items(end - first);
+    for (std::size_t nth = 0; nth < items.size(); ++nth) {
+      pods_.append_pod(items[nth], first + nth, encoding);
+      if (nth % pods_between_turns != 0) continue;
+      if (auto resumed = co_await yield(); !resumed) co_return resumed;
+    }
+    const bool json = encoding == Encoding::json;
+    std::string head = json ? to_text(list) : testkit::protobuf_list_head(list, items);
+    const std::string tail = json ? "]}" : "";
+    head.resize(head.size() - tail.size());
+    co_return co_await send_each(out, encoding, items.size(),
+                                 [&](EventBytes& chunk, std::size_t nth) {
+                                   if (nth == 0) chunk.bytes = head;
+                                   if (json)
+                                     chunk.bytes.append(nth > 0 ? "," : "").append(items[nth]);
+                                   if (!json)
+                                     testkit::append_protobuf_item(chunk.bytes, items[nth]);
+                                   if (nth + 1 == items.size()) chunk.bytes += tail;
+                                 });
+  }
+
   Task<Result<void>> list_and_follow(BodyWriter* out, Encoding encoding) {
     const std::uint64_t version = pods_.version();
     auto sent =

@@ -29,6 +29,9 @@ struct Watch {
   std::vector<std::string> indexes;
   /// While the cluster does not serve the kind, it has no objects and holds nothing up.
   bool optional = false;
+  /// For `ShardBy::ns`: a promise that only the namespaces of the held shards matter. A mapper then
+  /// hears of no others, and a `Store` holds no others.
+  bool shard_local = false;
 };
 
 struct FieldMatch {
@@ -57,7 +60,7 @@ struct WatchStatus {
   WatchPhase phase = WatchPhase::listing;
   bool synced = false;  ///< It has held a complete set of objects.
   std::size_t objects = 0;
-  std::size_t bytes = 0;
+  std::size_t bytes = 0;  ///< Theirs, and those of a list under way.
   std::uint64_t events = 0;
   std::uint64_t relists = 0;
   std::uint64_t errors = 0;
@@ -93,7 +96,8 @@ class EntryStore {
   [[nodiscard]] const Kind& kind() const;
   /// Null if there is no such object.
   [[nodiscard]] Ref<Entry> entry(const Key& key) const;
-  /// In key order. Errors: `bad_input` for a field that the watch did not declare.
+  /// In key order. Errors: `bad_input` for a field that the watch did not declare; `not_leader`
+  /// for a namespace that a `shard_local` watch leaves to another replica.
   [[nodiscard]] Result<std::vector<Ref<Entry>>> entries(const Query& query = {}) const;
   [[nodiscard]] WatchStatus status() const;
   /// Waits for the first complete list. Errors: `cancelled`.
@@ -102,6 +106,7 @@ class EntryStore {
   void observe(Observer observer) const;
 
  protected:
+  [[nodiscard]] Result<void> check_held(std::string_view ns) const;
   void pass_over(const Entry& entry, const Error& error) const;
 
  private:
@@ -146,8 +151,9 @@ class Store : public EntryStore {
  public:
   explicit Store(EntryStore entries) : EntryStore(std::move(entries)) {}
 
-  /// Null if there is no such object. Errors: `malformed`.
+  /// Null if there is no such object. Errors: `malformed`; `not_leader`, as for `entries`.
   [[nodiscard]] Result<Ref<T>> find(const Key& key) const {
+    if (auto held = check_held(key.ns); !held) return held.error();
     return detail::decode_entry<T>(entry(key));
   }
   /// One that does not decode is logged and left out; `entries` still has it. Errors: as there.
@@ -191,11 +197,14 @@ struct WatchTuning {
   /// A watch that brings nothing for this long, not even a bookmark, resumes on a new connection.
   Duration watch_silence = std::chrono::seconds{90};
   Backoff backoff{std::chrono::milliseconds{200}, std::chrono::seconds{15}};
+  /// How fast a cache's watches of single namespaces start, or start again, all together.
+  Rate start_rate{.per_second = 100, .burst = 32};
 };
 
 struct CacheOptions {
   std::vector<std::string> namespaces;  ///< For watches that name none. Empty: all.
   WatchTuning tuning;
+  std::string namespace_selector{};  ///< As in `ManagerOptions`.
 };
 
 /// Keeps compact copies of objects up to date. It needs no manager:

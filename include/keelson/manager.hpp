@@ -36,6 +36,10 @@ struct ManagerOptions {
   Metrics metrics;
   std::shared_ptr<Clock> clock = real_clock();
   bool protobuf = true;  ///< As in `ClientOptions`.
+  /// A label selector, as kubectl takes it. It confines the same watches as `namespaces`, and if
+  /// both are set, to those that satisfy both. Namespaces join and leave as their labels change.
+  /// The objects of one that leaves are forgotten, and never told of as deleted.
+  std::string namespace_selector{};
 };
 
 enum class Leadership : std::uint8_t { unelected, standby, leading };
@@ -53,8 +57,9 @@ struct ShardStatus {
   std::vector<std::size_t> held;  ///< The shards whose Leases it holds, if `count` is above 1.
   std::size_t replicas = 0;       ///< How many replicas share them, likewise.
   std::string problem;            ///< Why it may hold none, such as a leader with another count.
+  bool by_namespace = false;
 };
-BOOST_DESCRIBE_STRUCT(ShardStatus, (), (count, held, replicas, problem))
+BOOST_DESCRIBE_STRUCT(ShardStatus, (), (count, held, replicas, problem, by_namespace))
 
 struct ManagerStatus {
   std::string name;

@@ -86,7 +86,7 @@ Result<std::string> parse_address(const std::string& text) {
   if (text == "0" || text.empty()) return std::string{};
   const std::size_t colon = text.rfind(':');
   const auto port = cli::parse_integer(colon == std::string::npos ? "" : text.substr(colon + 1));
-  if (port && *port >= 0 && *port <= std::numeric_limits<std::uint16_t>::max()) return text;
+  if (port && std::in_range<std::uint16_t>(*port)) return text;
   return cli::bad_input(fmt::format(R"(expected HOST:PORT, :PORT or 0, found "{}")", text));
 }
 

@@ -128,6 +128,10 @@ std::string list_bytes(const ApiMessage& item_message, const Json& list) {
   return out;
 }
 
+std::string_view enveloped_in(std::string_view object) {
+  return detail::bytes_field(object.substr(detail::protobuf_magic.size()), 2);
+}
+
 }  // namespace
 
 bool has_protobuf(const Kind& kind) { return message_for(kind) != nullptr; }
@@ -158,6 +162,28 @@ std::string to_protobuf(const Json& object) {
   put_bytes(out, 3, "");
   put_bytes(out, 4, "");
   return out;
+}
+
+std::string protobuf_list_head(const Json& list, std::span<const std::string> objects) {
+  const std::string empty = to_protobuf(list);
+  const std::string_view envelope = std::string_view{empty}.substr(detail::protobuf_magic.size());
+  const std::string_view metadata = detail::bytes_field(envelope, 2);
+  std::size_t size = metadata.size();
+  for (const std::string& object : objects) {
+    const std::size_t item = enveloped_in(object).size();
+    std::string length;
+    detail::put_varint(length, item);
+    size += 1 + length.size() + item;
+  }
+  std::string head{detail::protobuf_magic};
+  put_bytes(head, 1, detail::bytes_field(envelope, 1));
+  detail::put_varint(head, 2U << 3U | 2U);
+  detail::put_varint(head, size);
+  return head.append(metadata);
+}
+
+void append_protobuf_item(std::string& out, std::string_view object) {
+  put_bytes(out, 2, enveloped_in(object));
 }
 
 void append_protobuf_event(std::string& out, std::string_view type, std::string_view object) {

@@ -53,6 +53,16 @@ TEST_CASE("a relist reconciles only the Pods that changed", "[scenarios]") {
   CHECK(all.relist.value().reconciles == 600U);
 }
 
+TEST_CASE("shards divides the Pods among replicas, and times a handover", "[scenarios]") {
+  const auto report = printed_by(
+      {"shards", "--count", "2400", "--namespaces", "24", "--events", "1000", "--seconds", "0.2"});
+  CHECK(report.replica_alone.value().pods == 2400);
+  CHECK(report.replica_of_four.value().pods == 600);
+  CHECK(report.top_rate.value().operations == 1000);
+  CHECK(report.paced.value().operations > 0);
+  CHECK(report.handover.value().seconds > 0);
+}
+
 TEST_CASE("csr has the keelson program sign every request", "[scenarios]") {
   const auto report = printed_by({"csr", "--count", "20", "--rate", "100", "--seconds", "0.1",
                                   "--concurrency", "4", "--threads", "2"});

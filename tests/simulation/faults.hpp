@@ -29,10 +29,12 @@ enum class Fault : std::uint8_t {
   new_version,    ///< A definition serves another version in place of the one that it did.
   restore,        ///< etcd goes back to a backup, and moves on from there before anyone reconnects.
   outside_write,  ///< Someone undoes a loop's write the moment that it lands.
+  relabelled,     ///< A namespace leaves the selection, or joins it again.
 };
 BOOST_DESCRIBE_ENUM(Fault, dropped_stream, truncated_stream, silent_stream, lagging_stream,
                     expired_version, throttled, server_error, unreachable, unanswered, lost_reply,
-                    slow, crash, restart, lost_rights, new_version, restore, outside_write)
+                    slow, crash, restart, lost_rights, new_version, restore, outside_write,
+                    relabelled)
 
 using PerFault = std::map<Fault, std::size_t>;
 

@@ -1,6 +1,7 @@
 #include "simulation/simulation.hpp"
 
 #include <fmt/format.h>
+#include <keelson/kinds/core.hpp>
 
 #include <array>
 #include <list>
@@ -13,6 +14,9 @@ namespace {
 constexpr std::size_t bursts_per_topic = 12;
 /// The longest that a fault outlives the storm: a list that has gone silent.
 constexpr Duration longest_fault = 2min;
+
+constexpr std::array workloads_namespaces{"kit",      "kops",     "team",
+                                          "things-0", "things-1", "things-2"};
 
 std::unique_ptr<Workload> workload_for(Topic topic, World& world) {
   switch (topic) {
@@ -39,6 +43,7 @@ class Simulation {
  public:
   explicit Simulation(const Plan& plan) : plan_(plan), world_(plan) {
     for (const Topic topic : plan.topics) workloads_.push_back(workload_for(topic, world_));
+    select_all_namespaces();
   }
 
   Outcome run() && {
@@ -70,7 +75,23 @@ class Simulation {
     }
   }
 
+  void select_namespace(const std::string& name, bool selected) {
+    world_.server.put(
+        Namespace{.metadata = {.name = name, .labels = {{"managed", selected ? "yes" : "no"}}}});
+  }
+  void select_all_namespaces() {
+    if (!plan_.selects_namespaces) return;
+    for (const char* name : workloads_namespaces) select_namespace(name, true);
+  }
+
   void disturb() {
+    for (const char* name : workloads_namespaces) {
+      if (!plan_.selects_namespaces || !world_.rolls(Fault::relabelled)) continue;
+      const bool selected = world_.chance.percent(60);
+      world_.count(Fault::relabelled, "user",
+                   fmt::format("{} {}", name, selected ? "joins" : "leaves"));
+      select_namespace(name, selected);
+    }
     if (world_.chance.percent(10)) world_.server.send_bookmarks();
     if (world_.rolls(Fault::expired_version)) {
       world_.note("server", "forgets its history and drops every watch");
@@ -91,6 +112,7 @@ class Simulation {
   void settle() {
     world_.note("", "the faults stop");
     world_.odds.clear();
+    select_all_namespaces();
     // Where there is another replica, it is for that one to do the work.
     if (plan_.replicas == 1) barred_ = {};
     if (barred_ != decltype(barred_){}) world_.run_for(world_.paced(2min));
@@ -166,13 +188,16 @@ class Simulation {
                                             .page_size = 1 + world_.chance.below(8),
                                             .watch_timeout = world_.paced(30s)},
                            .log = Logger{Logger::Sink{into_trace}},
-                           .clock = world_.clock()};
+                           .clock = world_.clock(),
+                           .namespace_selector = plan_.selects_namespaces ? "managed=yes" : ""};
     if (plan_.replicas > 1) {
-      options.election = ElectionOptions{.identity = peer->name,
-                                         .lease_duration = world_.paced(20s),
-                                         .renew_deadline = world_.paced(15s),
-                                         .retry_period = world_.paced(5s),
-                                         .shards = plan_.shards};
+      options.election =
+          ElectionOptions{.identity = peer->name,
+                          .lease_duration = world_.paced(20s),
+                          .renew_deadline = world_.paced(15s),
+                          .retry_period = world_.paced(5s),
+                          .shards = plan_.shards,
+                          .shard_by = plan_.shard_by[world_.chance.below(plan_.shard_by.size())]};
     }
     return options;
   }
@@ -221,13 +246,23 @@ Plan random_plan(std::uint32_t seed) {
   }
   // An undoing does harm only if nothing touches the object again, so it needs more tries.
   if (plan.odds.contains(Fault::outside_write)) plan.odds[Fault::outside_write] *= 5;
-  if (dice.percent(30)) plan.replicas = 2;
+  if (dice.percent(45)) plan.replicas = 2;
   if (dice.percent(10)) plan.pace = 10;
-  if (plan.replicas > 1 && dice.percent(40)) plan.shards = 3;
+  if (plan.replicas > 1 && dice.percent(70)) plan.shards = 3;
   // The shipped loops' rules, such as that no result gives way to an older one, assume one history.
   if (plan.odds.contains(Fault::restore) && dice.percent(25)) plan.topics = {Topic::things};
   if (plan.topics != std::vector{Topic::things}) plan.odds.erase(Fault::restore);
   plan.protobuf = dice.percent(50);
+  if (plan.shards > 1 && dice.percent(70)) plan.shard_by = {ShardBy::ns};
+  if (plan.shards > 1 && dice.percent(20)) {
+    plan.shard_by = {ShardBy::key, ShardBy::ns};
+    // A replica that disagrees with the leader is no successor to one that has lost its rights.
+    plan.odds.erase(Fault::lost_rights);
+  }
+  // Those loops withdraw the identities of a namespace that leaves, which their rules forbid.
+  plan.selects_namespaces =
+      dice.percent(40) && std::ranges::count(plan.topics, Topic::workload_identity) == 0;
+  if (plan.selects_namespaces) plan.odds[Fault::relabelled] = 5 + dice.below(30);
   return plan;
 }
 

@@ -1,4 +1,6 @@
 #pragma once
+#include <keelson/election.hpp>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,6 +37,8 @@ struct Plan {
   std::size_t shards = 1;
   int pace = 1;  ///< Stretches every period and delay. At 10, watches last as long as by default.
   bool protobuf = false;
+  std::vector<ShardBy> shard_by{ShardBy::key};  ///< Each process picks one of these.
+  bool selects_namespaces = false;
 };
 
 /// Leaves out some topics and faults at random, since one fault can hide what another would show.

@@ -1,5 +1,7 @@
 #include "soak/faults.hpp"
 
+#include <keelson/kinds/coordination.hpp>
+
 #include <thread>
 #include "soak/soak.hpp"
 
@@ -45,6 +47,21 @@ void rotate_credentials(Soak& soak) {
   soak.work_until("the old token to be refused", [&] { return !soak.keelson.is_accepted(old); });
 }
 
+/// Another replica takes a seat, and never the shards that are given up for it.
+void hand_over_shards(Soak& soak) {
+  const Admin& admin = soak.world.admin;
+  const auto exists = [&](const std::string& lease) {
+    return !admin.find(kind_of<Lease>(), {"keelson", lease}).is_null();
+  };
+  const std::string seat = exists("soak-replica-0") ? "soak-replica-1" : "soak-replica-0";
+  admin.apply(Lease{
+      .metadata = {.name = seat, .ns = "keelson", .labels = {{"keelson.dev/election", "soak"}}},
+      .spec = {.holder_identity = "another", .lease_duration_seconds = 600}});
+  soak.work_until("a shard to be given up", [&] { return !exists("soak-shard-3"); });
+  soak.work_for(soak.pace.fault);
+  admin.remove(kind_of<Lease>(), {"keelson", seat});
+}
+
 }  // namespace
 
 std::vector<Fault> all_faults() {
@@ -52,6 +69,7 @@ std::vector<Fault> all_faults() {
           {"connections stalled", stall_connections},
           {"rights revoked", revoke_rights},
           {"token and CA rotated", rotate_credentials},
+          {"shards handed over", hand_over_shards},
           {"connections black-holed", black_hole_connections, true}};
 }
 

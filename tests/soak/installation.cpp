@@ -20,6 +20,8 @@ namespace = "keelson"
 name = "soak"
 lease_duration = "10m"
 renew_deadline = "9m"
+shards = 4
+shard_by = "namespace"
 
 [loops.node-certificate-approver]
 serving_ip_ranges = ["10.0.0.0/16"]

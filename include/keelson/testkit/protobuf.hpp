@@ -2,6 +2,7 @@
 #include <keelson/json.hpp>
 #include <keelson/key.hpp>
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,12 @@ inline constexpr std::string_view protobuf_media_type = "application/vnd.kuberne
 
 /// A reply's body: an object, a list of them or a Status. Throws for a kind that has no protobuf.
 [[nodiscard]] std::string to_protobuf(const Json& object);
+
+/// The start of the same for a list that has no items yet, and what must follow that for each of
+/// `objects`, which are as `to_protobuf` gave them: so that a long list need not be copied whole.
+[[nodiscard]] std::string protobuf_list_head(const Json& list,
+                                             std::span<const std::string> objects);
+void append_protobuf_item(std::string& out, std::string_view object);
 
 /// Appends one event of a watch. `object` is what `to_protobuf` gave.
 void append_protobuf_event(std::string& out, std::string_view type, std::string_view object);

@@ -34,6 +34,10 @@ struct CacheState : std::enable_shared_from_this<CacheState> {
   /// The declared ones, and then the dynamic ones.
   [[nodiscard]] InformerList all() const;
   [[nodiscard]] bool is_shared(const Informer& informer) const;
+  /// The namespaces of a watch that names none, as they are now. Nothing: all.
+  [[nodiscard]] std::optional<std::vector<std::string>> namespaces() const;
+  /// Watches the Namespaces that the options select, if they do. Call it before anything else.
+  void follow_selector();
   /// From here on, nothing more may be declared.
   void freeze();
 
@@ -47,6 +51,7 @@ struct CacheState : std::enable_shared_from_this<CacheState> {
   };
   using Starter = std::function<void(const std::shared_ptr<Informer>&)>;
 
+  void publish_selection();
   void set_starter(Starter starter);
   void forget(const std::shared_ptr<Informer>& informer);
   /// Under the mutex.
@@ -57,6 +62,9 @@ struct CacheState : std::enable_shared_from_this<CacheState> {
   std::vector<Dynamic> dynamic_;
   InformerList all_;
   Starter start_;  // Set while it runs.
+  std::shared_ptr<Informer> selector_;
+  std::optional<Subscription> selector_hold_;
+  std::optional<std::set<std::string>> selected_;  // Once they have been listed.
 };
 
 /// The runtime's way into a `Cache` and its stores.

@@ -100,18 +100,31 @@ class CatchUp {
 
 }  // namespace
 
-Task<Result<void>> run_checked_watcher(Informer* informer, Partition* partition,
-                                       std::shared_ptr<ClientCore> client) {
+Task<Result<void>> run_checked_watcher(Informer* informer, std::shared_ptr<Partition> partition,
+                                       WatcherMeans means) {
   const Executor strand = co_await boost::asio::this_coro::executor;
-  Watcher watcher{*informer, *partition, client};
-  const CatchUp catch_up{*informer, *partition, watcher, *client};
-  while (true) {
-    const TaskGroup both;
-    both.spawn(strand, watcher.run());
-    both.spawn(strand, catch_up.serve(both));
-    if (auto joined = co_await both.join(); !joined) co_return joined;
+  Watcher watcher{*informer, *partition, means};
+  const CatchUp catch_up{*informer, *partition, watcher, *means.client};
+  while (!partition->left) {
+    const TaskGroup all = partition->watching = TaskGroup{};
+    all.spawn(strand, watcher.run());
+    all.spawn(strand, catch_up.serve(all));
+    if (informer->shards() > 1) all.spawn(strand, watcher.follow_shards(all));
+    if (auto joined = co_await all.join(); !joined) co_return joined;
     watcher.start_over();
   }
+  co_return Result<void>{};
+}
+
+Task<Result<void>> wait_for_shards(Informers informers, ShardMoments shards) {
+  for (const auto& informer : informers) {
+    for (Gate progress = informer->next_progress();
+         informer->synced().is_open() && !informer->has_listed(shards);
+         progress = informer->next_progress()) {
+      if (auto waited = co_await progress.wait(); !waited) co_return waited;
+    }
+  }
+  co_return Result<void>{};
 }
 
 Task<Result<void>> bring_up_to_date(Informers informers, Moment since) {

@@ -19,13 +19,19 @@ struct ListSummary {
   }
 };
 
-/// Runs a watcher until cancelled, and whenever `bring_up_to_date` asks, checks that it has caught
-/// up with the server. One that does not get there is made to list again.
-[[nodiscard]] Task<Result<void>> run_checked_watcher(Informer* informer, Partition* partition,
-                                                     std::shared_ptr<ClientCore> client);
+/// Runs a watcher until it is cancelled or its namespace leaves, and whenever `bring_up_to_date`
+/// asks, checks that it has caught up with the server. One that does not get there is made to list
+/// again.
+[[nodiscard]] Task<Result<void>> run_checked_watcher(Informer* informer,
+                                                     std::shared_ptr<Partition> partition,
+                                                     WatcherMeans means);
 
 /// Waits until each of these that has synced holds all that the server did at
 /// `since`. Errors: `cancelled`.
 [[nodiscard]] Task<Result<void>> bring_up_to_date(Informers informers, Moment since);
+
+/// Waits until those of these that are divided have listed each shard since its moment.
+/// Errors: `cancelled`.
+[[nodiscard]] Task<Result<void>> wait_for_shards(Informers informers, ShardMoments shards);
 
 }  // namespace keelson::detail

@@ -58,6 +58,12 @@ void EntrySet::gather(const Query& query, Readers reader, std::vector<Ref<Entry>
   take(slots_);
 }
 
+std::map<std::string, std::size_t> EntrySet::namespaces() const {
+  std::map<std::string, std::size_t> counts;
+  for (const auto& [ns, bucket] : by_namespace_) counts[ns] = bucket.size();
+  return counts;
+}
+
 void EntrySet::refile(Index& index, Slot* slot, Value from, Value to) {
   if (from == to) return;
   if (const auto bucket = from ? index.find(std::string{*from}) : index.end();
@@ -126,6 +132,11 @@ std::size_t EntryTable::size() const {
 std::size_t EntryTable::bytes() const {
   const std::scoped_lock lock{mutex_};
   return entries_.bytes();
+}
+
+std::map<std::string, std::size_t> EntryTable::namespaces() const {
+  const std::scoped_lock lock{mutex_};
+  return entries_.namespaces();
 }
 
 EntrySet::Slot EntryTable::put(Ref<Entry> entry) {

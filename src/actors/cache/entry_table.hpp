@@ -5,6 +5,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -33,6 +34,8 @@ class EntrySet {
   void gather(const Query& query, Readers reader, std::vector<Ref<Entry>>& into) const;
   [[nodiscard]] std::size_t size() const { return slots_.size(); }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  /// How many entries each has.
+  [[nodiscard]] std::map<std::string, std::size_t> namespaces() const;
 
   /// These give what was there before.
   Slot put(Ref<Entry> entry);
@@ -82,6 +85,7 @@ class EntryTable {
   void gather(const Query& query, Readers reader, std::vector<Ref<Entry>>& into) const;
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] std::size_t bytes() const;
+  [[nodiscard]] std::map<std::string, std::size_t> namespaces() const;
 
   /// These give what was there before.
   EntrySet::Slot put(Ref<Entry> entry);

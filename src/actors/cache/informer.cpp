@@ -1,6 +1,7 @@
 #include "actors/cache/informer.hpp"
 
 #include "actors/cache/catch_up.hpp"
+#include "model/entry/entry_builder.hpp"
 #include "net/async/coroutine.hpp"
 
 #include <fmt/format.h>
@@ -14,16 +15,23 @@ namespace keelson::detail {
 namespace {
 
 constexpr std::size_t remembered_undecodables = 1024;
+constexpr std::size_t logged_namespaces = 8;
 
-std::string watch_name(const Kind& kind, const Watch& watch, bool dynamic) {
+/// It names no more than `most` of its namespaces.
+std::string watch_name(const Kind& kind, const Watch& watch, InformerOrigin origin,
+                       std::size_t most = SIZE_MAX) {
   std::vector<std::string> parts;
-  if (!watch.namespaces.empty())
+  if (watch.namespaces.size() > most) {
+    parts.push_back(fmt::format("in {} namespaces", watch.namespaces.size()));
+  } else if (!watch.namespaces.empty()) {
     parts.push_back(fmt::format("in {}", fmt::join(watch.namespaces, ",")));
+  }
   if (!watch.labels.empty()) parts.push_back(watch.labels);
   if (!watch.fields.empty()) parts.push_back(watch.fields);
   if (watch.metadata_only) parts.emplace_back("metadata");
   if (watch.optional) parts.emplace_back("optional");
-  if (dynamic) parts.emplace_back("dynamic");
+  if (origin.selecting && !watch.namespaces.empty()) parts.emplace_back("selected");
+  if (origin.dynamic) parts.emplace_back("dynamic");
   return parts.empty() ? kind.text() : fmt::format("{} ({})", kind.text(), fmt::join(parts, "; "));
 }
 
@@ -34,21 +42,25 @@ bool is_conversion_failure(const Error& error) {
 
 }  // namespace
 
-Informer::Informer(Kind kind, Watch watch, bool dynamic)
+Informer::Informer(Kind kind, Watch watch, InformerOrigin origin)
     : kind_(std::move(kind)),
       watch_(std::move(watch)),
-      dynamic_(dynamic),
-      name_(watch_name(kind_, watch_, dynamic)) {
+      dynamic_(origin.dynamic),
+      selecting_(origin.selecting),
+      name_(watch_name(kind_, watch_, origin)) {
   const auto pointers = std::exchange(watch_.pointers, {});
   declare(pointers, std::exchange(watch_.indexes, {}));
-  for (const std::string& ns : watch_.namespaces) partitions_.emplace_back().ns = ns;
-  if (partitions_.empty()) partitions_.emplace_back();
+  if (selecting_ || watch_.namespaces.empty()) {
+    add_partition("", false);
+  } else {
+    for (const std::string& ns : watch_.namespaces) add_partition(ns, false);
+  }
 }
 
-bool Informer::serves(const Kind& kind, const Watch& watch) const {
-  return kind == kind_ && watch.namespaces == watch_.namespaces && watch.labels == watch_.labels &&
-         watch.fields == watch_.fields && watch.metadata_only == watch_.metadata_only &&
-         watch.optional == watch_.optional;
+bool Informer::serves(const Kind& kind, const Watch& watch, bool selecting) const {
+  return kind == kind_ && selecting == selecting_ && watch.namespaces == watch_.namespaces &&
+         watch.labels == watch_.labels && watch.fields == watch_.fields &&
+         watch.metadata_only == watch_.metadata_only && watch.optional == watch_.optional;
 }
 
 bool Informer::picks(const Watch& watch) const {
@@ -96,22 +108,55 @@ void Informer::freeze(const WatchTuning& tuning, std::vector<std::string> field_
   field_managers_ = std::move(field_managers);
 }
 
-Task<Result<void>> Informer::run(std::shared_ptr<ClientCore> client) {
+Task<Result<void>> Informer::run(WatcherMeans means) {
   const Executor strand = new_strand(co_await boost::asio::this_coro::executor);
   const TaskGroup watchers;
   {
     const std::scoped_lock lock{subscribers_mutex_, mutex_};
     if (subscribers_.empty()) co_return Result<void>{};
     watchers_ = watchers;
-    log_ = client->options.log.with("watch", name_);
+    log_ = means.client->options.log.with(
+        "watch", watch_name(kind_, watch_, {dynamic_, selecting_}, logged_namespaces));
   }
-  for (Partition& partition : partitions_)
-    watchers.spawn(strand, run_checked_watcher(this, &partition, client));
+  watchers.spawn(strand, keep_watchers(std::move(means), watchers));
   auto outcome = co_await watchers.join();
   if (!dropped_) co_return outcome;
   // A store may outlive its watch.
-  for (Partition& partition : partitions_) partition.table.exchange({});
+  for (const auto& partition : partitions()) partition->table.exchange({});
   co_return outcome;
+}
+
+Task<Result<void>> Informer::keep_watchers(WatcherMeans means, TaskGroup watchers) {
+  const Executor strand = co_await boost::asio::this_coro::executor;
+  for (std::map<std::string, std::shared_ptr<Partition>> started;;) {
+    partitions_changed_.close();
+    auto before = std::exchange(started, {});
+    for (const auto& partition : partitions()) {
+      started[partition->ns] = partition;
+      if (before[partition->ns] == partition) {
+        before.erase(partition->ns);
+      } else {
+        watchers.spawn(strand, run_checked_watcher(this, partition, means));
+      }
+    }
+    for (const auto& [ns, partition] : std::exchange(before, {})) {
+      if (!partition) continue;
+      partition->left = true;
+      partition->watching.cancel();
+    }
+    check_synced();
+    if (auto waited = co_await partitions_changed_.wait(); !waited) co_return waited;
+  }
+}
+
+std::shared_ptr<EntryBuilder> Informer::builder_for(const Kind& version) {
+  if (!builder_ || builder_->kind() != version) {
+    builder_ = std::make_shared<EntryBuilder>(EntryRecipe{.kind = version,
+                                                          .metadata_only = watch_.metadata_only,
+                                                          .pointers = watch_.pointers,
+                                                          .field_managers = field_managers_});
+  }
+  return builder_;
 }
 
 WatchStatus Informer::status() const {
@@ -125,29 +170,36 @@ WatchStatus Informer::status() const {
                      .dynamic = dynamic_};
   const TimePoint now = std::chrono::steady_clock::now();
   const std::scoped_lock lock{mutex_};
-  for (const Partition& partition : partitions_) {
-    if (resource_ && !resource_->namespaced && !is_first(partition)) break;
+  std::size_t used = 0;
+  std::size_t refused = 0;
+  for (const auto& one : partitions_) {
+    const Partition& partition = *one.second;
+    if (has_nothing_to_watch(partition)) continue;
+    ++used;
     status.objects += partition.table.size();
-    status.bytes += partition.table.bytes();
-    status.refused = status.refused || partition.refused;
+    status.bytes += partition.table.bytes() + partition.staged_bytes;
+    if (partition.refused) ++refused;
     status.awaits_conversion = status.awaits_conversion || partition.awaits_conversion;
     const std::chrono::duration<double> silence = now - partition.contact.load();
-    status.seconds_since_contact = std::max(status.seconds_since_contact, silence.count());
+    if (!partition.is_set_aside())
+      status.seconds_since_contact = std::max(status.seconds_since_contact, silence.count());
     if (status.failure || partition.phase == WatchPhase::watching) continue;
     status.phase = partition.phase;
     if (!partition.failure) continue;
     status.failure = partition.failure->code;
     status.failure_text = partition.failure->text();
   }
+  status.refused = refused > 0 && (!selecting_ || refused == used);
   return status;
 }
 
 std::optional<Error> Informer::failure() const {
   if (dropped_) return Error{Errc::bad_input, "the watch of " + name_ + " has been dropped"};
   const std::scoped_lock lock{mutex_};
-  const auto failing = std::ranges::find_if(
-      partitions_, [](const Partition& partition) { return partition.failure.has_value(); });
-  return failing == partitions_.end() ? std::nullopt : failing->failure;
+  for (const auto& [ns, partition] : partitions_) {
+    if (partition->failure && !partition->is_set_aside()) return partition->failure;
+  }
+  return std::nullopt;
 }
 
 Ref<Resource> Informer::resource() const {
@@ -160,22 +212,16 @@ void Informer::found(Ref<Resource> resource) {
   resource_ = std::move(resource);
 }
 
-const Partition* Informer::partition_of(std::string_view ns) const {
-  if (ns.empty() || partitions_.front().ns.empty()) return &partitions_.front();
-  const auto found = std::ranges::lower_bound(partitions_, ns, std::less<>{}, &Partition::ns);
-  return found == partitions_.end() || found->ns != ns ? nullptr : &*found;
-}
-
 Ref<Entry> Informer::find(std::string_view ns, std::string_view name, Readers reader) const {
-  const Partition* partition = partition_of(ns);
+  const auto partition = partition_of(ns);
   return partition == nullptr ? nullptr : partition->table.find(ns, name, reader);
 }
 
 std::vector<Ref<Entry>> Informer::select(const Query& query, Readers reader) const {
   std::vector<Ref<Entry>> entries;
   if (query.ns.empty()) {
-    for (const Partition& partition : partitions_) partition.table.gather(query, reader, entries);
-  } else if (const Partition* partition = partition_of(query.ns)) {
+    for (const auto& partition : partitions()) partition->table.gather(query, reader, entries);
+  } else if (const auto partition = partition_of(query.ns)) {
     partition->table.gather(query, reader, entries);
   }
   std::erase_if(entries, [&](const Ref<Entry>& entry) { return !matches(query, *entry); });
@@ -228,19 +274,20 @@ void Informer::ask_to_catch_up(Moment since) {
     const std::scoped_lock lock{mutex_};
     wanted_since_ = std::max(wanted_since_, since);
   }
-  for (const Partition& partition : partitions_) partition.asked.open();
+  for (const auto& partition : partitions()) partition->asked.open();
 }
 
 bool Informer::has_caught_up(const Partition& partition, Moment since) const {
-  const bool unused = resource_ && !resource_->namespaced && !is_first(partition);
-  return unused || partition.phase == WatchPhase::absent || partition.up_to_date_at >= since;
+  // A divided one lists each shard that it gains, and `holds` compares that list's moment.
+  return has_nothing_to_watch(partition) || is_divided() || partition.is_set_aside() ||
+         partition.phase == WatchPhase::absent || partition.up_to_date_at >= since;
 }
 
 bool Informer::is_up_to_date(Moment since) const {
   if (since <= known_up_to_date_.load()) return true;
   const std::scoped_lock lock{mutex_};
   const bool all = std::ranges::all_of(
-      partitions_, [&](const Partition& partition) { return has_caught_up(partition, since); });
+      partitions_, [&](const auto& one) { return has_caught_up(*one.second, since); });
   if (all) known_up_to_date_ = std::max(known_up_to_date_.load(), since);
   return all;
 }
@@ -281,6 +328,7 @@ void Informer::report(Partition& partition, WatchPhase phase, std::optional<Erro
   for (const Observer& observer : observers_) {
     if (observer.status) call(observer.status, status());
   }
+  if (refused) check_synced();
 }
 
 void Informer::report_synced(Partition& partition) {
@@ -288,9 +336,22 @@ void Informer::report_synced(Partition& partition) {
     const std::scoped_lock lock{mutex_};
     partition.synced = true;
     partition.refused = partition.awaits_conversion = false;
-    if (synced_.is_open() || !std::ranges::all_of(partitions_, &Partition::synced)) return;
+  }
+  check_synced();
+}
+
+void Informer::check_synced() {
+  {
+    const auto settled = [](const auto& one) {
+      return one.second->synced || (one.second->selected && one.second->refused);
+    };
+    const std::scoped_lock lock{mutex_};
+    const bool awaits_selection =
+        selecting_ && !selection_known_ && (!resource_ || resource_->namespaced);
+    if (synced_.is_open() || awaits_selection || !std::ranges::all_of(partitions_, settled)) return;
   }
   synced_.open();
+  signal_progress();
   for (const Observer& observer : observers_) call(observer.synced);
 }
 

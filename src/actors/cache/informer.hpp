@@ -1,41 +1,28 @@
 #pragma once
-#include <keelson/sync.hpp>
-#include "actors/cache/moment.hpp"
+#include "actors/cache/partition.hpp"
 #include "actors/cache/subscription.hpp"
 
 #include <atomic>
-#include <deque>
+#include <map>
 #include <mutex>
+#include <set>
 
 namespace keelson::detail {
 
 struct ClientCore;
 
-/// The part of an informer that one watcher keeps up: a namespace, or all of them.
-struct Partition {
-  std::string ns;
-  EntryTable table;
-  /// The table holds every change up to this version. 0 if versions are not numbers.
-  std::atomic<std::uint64_t> version = 0;
-  /// How often the table has been listed or compared with the server, rather than follow events.
-  std::atomic<std::uint64_t> checks = 0;
-  std::atomic<TimePoint> contact = std::chrono::steady_clock::now();
-  Gate asked;  ///< Opened when it may have to catch up.
+class EntryBuilder;
 
-  // Only the watcher writes these, under the informer's mutex.
-  WatchPhase phase = WatchPhase::listing;
-  bool synced = false;
-  bool refused = false;
-  bool awaits_conversion = false;
-  std::optional<Error> failure;
-  /// The table has all that the server had at this moment.
-  Moment up_to_date_at{};
+/// What a cache lends its watchers.
+struct WatcherMeans {
+  std::shared_ptr<ClientCore> client;
+  RateLimiter starts;  ///< For the requests of those that follow one namespace.
 };
 
-/// A list under way. Readers keep the old set until it is complete.
-struct StagedList {
-  EntrySet entries;
-  std::vector<Ref<Entry>> order;  ///< As they came, those that a stream has since replaced too.
+/// How an informer came to be, and what confines it.
+struct InformerOrigin {
+  bool dynamic = false;
+  bool selecting = false;  ///< The cache's namespace selector chooses among its namespaces.
 };
 
 /// One shared watch. It owns its partitions and their watchers, and tells its subscribers.
@@ -45,21 +32,25 @@ struct StagedList {
 /// `Subscription`, and can still be read afterwards.
 class Informer {
  public:
-  Informer(Kind kind, Watch watch, bool dynamic = false);
+  Informer(Kind kind, Watch watch, InformerOrigin origin = {});
 
   /// \name Before it is frozen. Afterwards, those that change it throw `std::logic_error`.
   /// @{
-  [[nodiscard]] bool serves(const Kind& kind, const Watch& watch) const;
+  [[nodiscard]] bool serves(const Kind& kind, const Watch& watch, bool selecting) const;
   void declare(const std::vector<std::string>& pointers,
                const std::vector<std::string>& indexes = {});
   void observe(Observer observer);
+  /// Someone needs its objects in every shard.
+  void keep_whole() { kept_whole_ = true; }
+  /// Unless someone does, it is to keep only the namespaces of the shards that are held.
+  void divide(std::size_t shards);
   /// `field_managers` are those whose records of applies the entries keep.
   void freeze(const WatchTuning& tuning, std::vector<std::string> field_managers);
   /// @}
 
   /// Starts a watcher for each partition, and joins them when it is cancelled or its last
   /// subscription ends. Errors: `cancelled`.
-  [[nodiscard]] Task<Result<void>> run(std::shared_ptr<ClientCore> client);
+  [[nodiscard]] Task<Result<void>> run(WatcherMeans means);
 
   [[nodiscard]] const Kind& kind() const { return kind_; }
   [[nodiscard]] const Watch& watch() const { return watch_; }
@@ -80,8 +71,30 @@ class Informer {
   [[nodiscard]] Ref<Resource> resource() const;
   /// Whether a selector may keep an object that exists out of the table.
   [[nodiscard]] bool filtered() const { return !watch_.labels.empty() || !watch_.fields.empty(); }
-  /// The partition that holds this namespace's objects, or null if it is not watched.
-  [[nodiscard]] const Partition* partition_of(std::string_view ns) const;
+
+  /// \name Which namespaces it has: informer_coverage.cpp
+  /// @{
+  [[nodiscard]] bool selecting() const { return selecting_; }
+  /// Above 1 if it is divided, which means nothing for a cluster-scoped kind.
+  [[nodiscard]] std::size_t shards() const { return shards_; }
+  /// The partition for this namespace's objects, or null if it is not watched.
+  [[nodiscard]] std::shared_ptr<const Partition> partition_of(std::string_view ns) const;
+  /// Whether its table can say that an object of a watched namespace does not exist: the namespace
+  /// is selected and in a held shard, and has been listed since then and `since`.
+  [[nodiscard]] bool holds(std::string_view ns, Moment since = {}) const;
+  /// Those of which it cannot say so, among `ns` or else all. An empty name stands for all.
+  [[nodiscard]] std::set<std::string> gaps(const std::string& ns, Moment since) const;
+  /// Whether that namespace, or else any, has just been selected and is being listed.
+  [[nodiscard]] bool is_joining(std::string_view ns) const;
+  /// Whether each shard has been listed since its moment, or is held no more.
+  [[nodiscard]] bool has_listed(const ShardMoments& shards) const;
+  /// How many objects it has in each namespace.
+  [[nodiscard]] std::map<std::string, std::size_t> namespaces() const;
+
+  void select_namespaces(const std::set<std::string>& selected);
+  /// `began` says since when each shard has been held.
+  void hold_shards(ShardMoments began);
+  /// @}
 
   /// \name Reads. `reader` is noted as having seen what they give.
   /// @{
@@ -103,14 +116,31 @@ class Informer {
 
   /// \name For its watchers
   /// @{
-  [[nodiscard]] bool is_first(const Partition& partition) const {
-    return &partition == &partitions_.front();
-  }
+  /// Whether it has nothing to watch, as the second namespace has not for a cluster-scoped kind.
+  [[nodiscard]] bool is_unused(const Partition& partition) const;
+  /// Of the shards that can have objects in it: those that the replica holds, and those listed too.
+  struct Shards {
+    ShardSet wanted;
+    ShardSet listed;
+  };
+  [[nodiscard]] Shards shards_of(const Partition& partition) const;
+  void report_listed(Partition& partition, ShardSet shards, Moment began);
+  /// Its watchers share one, so that a thousand of them keep one dictionary.
+  [[nodiscard]] std::shared_ptr<EntryBuilder> builder_for(const Kind& version);
   /// Whether it is, for all who have asked.
   [[nodiscard]] bool is_up_to_date(const Partition& partition) const;
   void found(Ref<Resource> resource);
   /// Stores one event, and then tells of it.
   void apply(Partition& partition, Ref<Entry> entry, bool deleted, std::uint64_t version);
+  /// Stores an object of a gained shard's list, and tells of it.
+  void add_listed(Partition& partition, Ref<Entry> entry);
+  /// Whether any subscriber hears of the changes in shards that are not held.
+  [[nodiscard]] bool tells_other_shards() const { return other_shard_listeners_ > 0; }
+  void tell_of_other_shard(Ref<Entry> entry, bool deleted);
+  /// Some of those changes may have been missed.
+  void tell_missed();
+  [[nodiscard]] Logger log() const;
+  void count_event() { events_.fetch_add(1, std::memory_order_relaxed); }
   /// Swaps a whole list in, and then tells of each difference, even if it is cancelled.
   [[nodiscard]] Task<void> replace(Partition* partition, StagedList staged, std::uint64_t version);
   void tell_quiet();
@@ -123,7 +153,7 @@ class Informer {
 
  private:
   friend class Subscription;
-  std::list<Subscriber>::iterator subscribe(Listener listener);
+  std::list<Subscriber>::iterator subscribe(Subscriber subscriber);
   void unsubscribe(std::list<Subscriber>::iterator place);
   /// Tells those who had not seen the list with this number, and leaves `lock` unlocked.
   void tell(const Notice& notice, std::uint64_t list, std::unique_lock<std::mutex>& lock);
@@ -142,17 +172,35 @@ class Informer {
 
   void require_unfrozen() const;
   void signal_progress();
-  [[nodiscard]] Logger log() const;
-  /// Under the mutex.
+  [[nodiscard]] Task<Result<void>> keep_watchers(WatcherMeans means, TaskGroup watchers);
+  [[nodiscard]] std::vector<std::shared_ptr<Partition>> partitions() const;
+  void check_synced();
+
+  // Under the mutex.
   [[nodiscard]] bool has_caught_up(const Partition& partition, Moment since) const;
+  [[nodiscard]] bool has_nothing_to_watch(const Partition& partition) const;
+  [[nodiscard]] bool is_divided() const {
+    return shards_ > 1 && resource_ && resource_->namespaced;
+  }
+  [[nodiscard]] Shards shards_in(const Partition& partition, Moment since) const;
+  [[nodiscard]] bool is_complete(const Partition& partition, std::string_view ns,
+                                 Moment since) const;
+  void add_partition(const std::string& ns, bool selected);
 
   Kind kind_;
   Watch watch_;
   bool dynamic_;
+  bool selecting_;
+  bool kept_whole_ = false;
+  std::size_t shards_ = 1;
   std::string name_;
   WatchTuning tuning_;
   std::vector<std::string> field_managers_;
-  std::deque<Partition> partitions_;  // In order of namespace.
+  // By namespace. Only if it is selecting do they change, under the mutex; the first is then for
+  // a kind that turns out to be cluster-scoped.
+  std::map<std::string, std::shared_ptr<Partition>, std::less<>> partitions_;
+  Gate partitions_changed_;
+  std::shared_ptr<EntryBuilder> builder_;
   std::vector<Observer> observers_;
   std::atomic<bool> frozen_ = false;
   std::atomic<bool> kind_is_served_ = false;
@@ -165,6 +213,7 @@ class Informer {
 
   std::mutex subscribers_mutex_;  // Held from a change to a table until listeners have heard of it.
   std::list<Subscriber> subscribers_;
+  std::atomic<std::size_t> other_shard_listeners_ = 0;
   std::uint64_t lists_ = 0;
   TaskGroup watchers_;
 
@@ -173,6 +222,9 @@ class Informer {
   Ref<Resource> resource_;
   std::optional<Gate> progress_;
   Moment wanted_since_{};
+  ShardMoments shards_held_;
+  Moment last_shard_taken_{};
+  bool selection_known_ = false;
   boost::unordered_flat_set<std::size_t> undecodable_;
 };
 

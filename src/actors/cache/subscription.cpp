@@ -8,8 +8,10 @@
 
 namespace keelson::detail {
 
-Subscription::Subscription(std::shared_ptr<Informer> informer, Listener listener)
-    : informer_(std::move(informer)), place_(informer_->subscribe(std::move(listener))) {}
+Subscription::Subscription(std::shared_ptr<Informer> informer, Listener listener,
+                           std::function<void()> missed)
+    : informer_(std::move(informer)),
+      place_(informer_->subscribe({std::move(listener), std::move(missed)})) {}
 
 Subscription& Subscription::operator=(Subscription&& other) noexcept {
   const Subscription former{std::move(*this)};
@@ -22,17 +24,21 @@ Subscription::~Subscription() {
   if (informer_) informer_->unsubscribe(place_);
 }
 
-std::list<Subscriber>::iterator Informer::subscribe(Listener listener) {
+std::list<Subscriber>::iterator Informer::subscribe(Subscriber subscriber) {
   const std::scoped_lock lock{subscribers_mutex_};
-  if (listener) {
+  if (subscriber.listener) {
     for (Ref<Entry>& entry : select({}))
-      call(listener, Notice{.change = {.after = std::move(entry), .initial = true}});
+      call(subscriber.listener,
+           Notice{.change = {.after = std::move(entry), .initial = true}, .backlog = true});
   }
-  return subscribers_.insert(subscribers_.end(), {std::move(listener), lists_});
+  if (subscriber.missed) ++other_shard_listeners_;
+  subscriber.lists_seen = lists_;
+  return subscribers_.insert(subscribers_.end(), std::move(subscriber));
 }
 
 void Informer::unsubscribe(std::list<Subscriber>::iterator place) {
   const std::scoped_lock lock{subscribers_mutex_};
+  if (place->missed) --other_shard_listeners_;
   subscribers_.erase(place);
   if (subscribers_.empty()) watchers_.cancel();
 }
@@ -56,7 +62,6 @@ void Informer::tell_change(EntrySet::Slot before, Change change, std::uint64_t l
 }
 
 void Informer::apply(Partition& partition, Ref<Entry> entry, bool deleted, std::uint64_t version) {
-  events_.fetch_add(1, std::memory_order_relaxed);
   std::unique_lock lock{subscribers_mutex_};
   EntrySet::Slot before =
       deleted ? partition.table.erase(entry->ns(), entry->name()) : partition.table.put(entry);
@@ -68,6 +73,27 @@ void Informer::apply(Partition& partition, Ref<Entry> entry, bool deleted, std::
               std::move(lock));
 }
 
+void Informer::add_listed(Partition& partition, Ref<Entry> entry) {
+  std::unique_lock lock{subscribers_mutex_};
+  partition.table.put(entry);
+  tell({.change = {.after = std::move(entry), .initial = true}},
+       std::numeric_limits<std::uint64_t>::max(), lock);
+}
+
+void Informer::tell_of_other_shard(Ref<Entry> entry, bool deleted) {
+  Notice notice;
+  (deleted ? notice.change.before : notice.change.after) = std::move(entry);
+  const std::scoped_lock lock{subscribers_mutex_};
+  for (const Subscriber& subscriber : subscribers_) {
+    if (subscriber.missed) call(subscriber.listener, notice);
+  }
+}
+
+void Informer::tell_missed() {
+  const std::scoped_lock lock{subscribers_mutex_};
+  for (const Subscriber& subscriber : subscribers_) call(subscriber.missed);
+}
+
 Task<void> Informer::replace(Partition* partition, StagedList staged, std::uint64_t version) {
   const bool first = !partition->synced;
   if (!first) ++relists_;
@@ -77,8 +103,11 @@ Task<void> Informer::replace(Partition* partition, StagedList staged, std::uint6
     const std::scoped_lock lock{subscribers_mutex_};
     former = partition->table.exchange(std::move(staged.entries));
     partition->version = version;
+    partition->staged_bytes = 0;
     list = ++lists_;
   }
+  const bool divided = shards_ > 1 && resource() && resource()->namespaced;
+  if (divided) report_listed(*partition, staged.shards, staged.began);
 
   std::vector<Ref<Entry>> entries = std::move(staged.order);
   const std::size_t listed = entries.size();
@@ -91,7 +120,9 @@ Task<void> Informer::replace(Partition* partition, StagedList staged, std::uint6
     // An entry that the list kept has still been read.
     Ref<Entry> after = partition->table.find(
         entry->ns(), entry->name(), before.entry == entry && is_listed ? before.read_by : 0);
-    if (is_listed ? after == entry && after != before.entry : !after) {
+    // What the list left to another replica has not been deleted.
+    const bool kept = !divided || staged.shards[shard_of_namespace(entry->ns(), shards_)];
+    if (is_listed ? after == entry && after != before.entry : !after && kept) {
       tell_change(std::move(before),
                   {.after = std::move(after), .initial = first, .inferred = !is_listed}, list,
                   std::unique_lock{subscribers_mutex_});

@@ -25,17 +25,24 @@ bool same_content(const Entry& left, const Entry& right) {
 
 }  // namespace
 
-Watcher::Watcher(Informer& informer, Partition& partition, std::shared_ptr<ClientCore> client)
+Watcher::Watcher(Informer& informer, Partition& partition, WatcherMeans means)
     : informer_(&informer),
       partition_(&partition),
-      client_(std::move(client)),
-      log_(client_->options.log.with("watch", informer.name())),
+      client_(std::move(means.client)),
+      starts_(std::move(means.starts)),
+      log_(informer.log()),
       plan_(informer.tuning()) {}
+
+void Watcher::start_over() {
+  plan_.start_over();
+  end_gain();
+}
 
 Task<Result<void>> Watcher::run() {
   while (true) {
     auto outcome = co_await take_step();
     staged_ = {};
+    partition_->staged_bytes = 0;
     if (outcome.is(Errc::cancelled)) co_return outcome;
     if (!outcome && fell_back(outcome.error())) continue;  // The same step, in JSON.
     if (!outcome && plan_.delay() == Duration::zero()) {
@@ -50,17 +57,22 @@ Task<Result<void>> Watcher::run() {
 
 Task<Result<void>> Watcher::take_step() {
   if (plan_.step() == WatchStep::empty_cache) {
+    staged_ = {.began = this_moment(), .shards = shards_.kept};
     auto emptied = co_await commit("");
     plan_.start_over();
     co_return emptied;
   }
   auto outcome = co_await find_kind();
+  if (outcome && resource_->namespaced && !partition_->ns.empty())
+    outcome = co_await starts_.acquire();
   if (outcome) {
-    step_began_ = this_moment();
+    staged_ = {.began = this_moment()};
+    prepare_shards();
     staged_.entries = EntrySet{informer_->watch().indexes};
     by_content_ = compares_content();
     const WatchStep step = plan_.step();
-    if (step != WatchStep::verify && step != WatchStep::paged_list) co_return co_await watch();
+    const bool in_pages = step == WatchStep::paged_list || (plan_.lists() && lists_nothing());
+    if (step != WatchStep::verify && !in_pages) co_return co_await watch();
     auto listing = step == WatchStep::verify ? verify() : list_in_pages();
     outcome = co_await std::move(listing);
   }
@@ -75,20 +87,14 @@ Task<Result<void>> Watcher::find_kind() {
     if (!resource) co_return resource.error();
     resource_ = std::move(*resource);
     informer_->found(resource_);
-    if (resource_->namespaced || informer_->is_first(*partition_)) break;
-    // A cluster-scoped kind needs one watcher, however many namespaces were named.
+    if (!informer_->is_unused(*partition_)) break;
     informer_->report(*partition_, WatchPhase::watching);
     informer_->report_synced(*partition_);
     informer_->tell_quiet();
     const Duration pause = informer_->tuning().watch_timeout;
     if (auto slept = co_await sleep_for(pause, client_->options.clock); !slept) co_return slept;
   }
-  if (!builder_ || builder_->kind() != resource_->kind) {
-    builder_.emplace(EntryRecipe{.kind = resource_->kind,
-                                 .metadata_only = informer_->watch().metadata_only,
-                                 .pointers = informer_->watch().pointers,
-                                 .field_managers = informer_->field_managers()});
-  }
+  builder_ = informer_->builder_for(resource_->kind);
   if (listed_kind_ != resource_->kind && !plan_.lists()) plan_.start_over();
   const std::vector<std::string>& verbs = resource_->verbs;
   plan_.found(verbs.empty() || std::ranges::count(verbs, "watch") > 0);
@@ -163,8 +169,12 @@ bool Watcher::is_unchanged(const Entry& held, const Scan& scan, bool by_content)
 }
 
 void Watcher::stage(const Scan& scan) {
+  if (scan.unwanted || !shards_.is_in(scan.ns, staged_.shards)) return;
   Ref<Entry> entry = partition_->table.find(scan.ns, scan.name);
-  if (!entry || !is_unchanged(*entry, scan, by_content_)) entry = make_entry(scan);
+  if (!entry || !is_unchanged(*entry, scan, by_content_)) {
+    entry = make_entry(scan);
+    if (entry) partition_->staged_bytes.fetch_add(entry->bytes(), std::memory_order_relaxed);
+  }
   if (entry && staged_.entries.put(entry).entry != entry) staged_.order.push_back(std::move(entry));
 }
 
@@ -172,9 +182,12 @@ Task<Result<void>> Watcher::commit(std::string version) {
   plan_.listed(version, staged_.entries.size());
   listed_kind_ = resource_->kind;
   awaited_ = {};
+  shards_.relisted(staged_.shards);
+  const Moment began = staged_.began;
   co_await informer_->replace(partition_, std::exchange(staged_, {}), this->version());
   ++partition_->checks;
-  informer_->report_up_to_date(*partition_, step_began_);
+  if (shards_.divides()) informer_->tell_missed();
+  informer_->report_up_to_date(*partition_, began);
   informer_->report_synced(*partition_);
   informer_->tell_quiet();
   co_return Result<void>{};
@@ -182,8 +195,12 @@ Task<Result<void>> Watcher::commit(std::string version) {
 
 Task<Result<void>> Watcher::list_in_pages() {
   if (!informer_->failure() && !plan_.polls()) informer_->report(*partition_, WatchPhase::listing);
+  const NamespaceFilter wanted = filter_for(nullptr);
+  ListOptions which = selection();
+  if (lists_nothing() && which.page_size > 0) which.page_size = 1;
   const auto version = co_await client_->list(
-      resource_, selection(), [this](Frame frame) { stage(builder_->scan_object(frame)); });
+      resource_, std::move(which),
+      [&](Frame frame) { stage(builder_->scan_object(frame, wanted)); }, lists_nothing(), wanted);
   if (!version) co_return version.error();
   partition_->contact = std::chrono::steady_clock::now();
   auto committed = co_await commit(*version);
@@ -197,22 +214,28 @@ Task<Result<void>> Watcher::verify() {
   which.timeout.reset();
   boost::unordered_flat_set<const Entry*> listed;
   awaited_ = {};
-  const auto version = co_await client_->list(resource_, std::move(which), [&](Frame frame) {
+  const ShardSet compared = shards_.kept;
+  const auto compare = [&](Frame frame) {
     const Scan& scan = builder_->scan_object(frame);
+    if (!shards_.is_in(scan.ns, compared & shards_.kept)) return;
     const Ref<Entry> held = partition_->table.find(scan.ns, scan.name);
     if (held) listed.insert(held.get());
     if (!scan.name.empty() && (!held || !is_unchanged(*held, scan, by_content_)))
       awaited_.insert({std::string{scan.ns}, std::string{scan.name}});
-  });
+  };
+  const auto version = co_await client_->list(resource_, std::move(which), compare,
+                                              shards_.divides() && compared.none());
   if (!version) co_return version.error();
   std::vector<Ref<Entry>> entries;
   if (listed.size() < partition_->table.size()) partition_->table.gather({}, 0, entries);
   for (const Ref<Entry>& entry : entries) {
-    if (!listed.contains(entry.get())) awaited_.insert(entry->key());
+    if (!listed.contains(entry.get()) && shards_.is_in(entry->ns(), compared & shards_.kept))
+      awaited_.insert(entry->key());
   }
   awaited_version_ = version_number(*version).value_or(0);
   plan_.verified(*version, !awaited_.empty());
   ++partition_->checks;
+  if (shards_.divides()) informer_->tell_missed();
   co_return Result<void>{};
 }
 

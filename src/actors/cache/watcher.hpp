@@ -1,5 +1,6 @@
 #pragma once
 #include "actors/cache/informer.hpp"
+#include "actors/cache/shard_filter.hpp"
 #include "actors/cache/stream_monitor.hpp"
 #include "actors/cache/watch_plan.hpp"
 #include "model/entry/entry_builder.hpp"
@@ -12,12 +13,15 @@ namespace keelson::detail {
 /// Threads: the informer's strand. Lifetime: the informer joins it.
 class Watcher {
  public:
-  Watcher(Informer& informer, Partition& partition, std::shared_ptr<ClientCore> client);
+  Watcher(Informer& informer, Partition& partition, WatcherMeans means);
 
   /// Returns only when cancelled.
   [[nodiscard]] Task<Result<void>> run();
+  /// Beside `run`: lists the shards that are gained, and forgets those that are lost. If only a
+  /// whole list will do, it cancels `group`.
+  [[nodiscard]] Task<Result<void>> follow_shards(TaskGroup group);
   /// Between runs: the next is to begin with a list.
-  void start_over() { plan_.start_over(); }
+  void start_over();
   /// Whether a list is under way or comes next.
   [[nodiscard]] bool lists() const { return plan_.lists(); }
   /// Whether the table may be from a history that the server no longer has.
@@ -63,21 +67,45 @@ class Watcher {
   void on_change(const Scan& scan, Stream& stream);
   [[nodiscard]] StreamProgress progress_of(const Stream& stream) const;
 
+  // watcher_shards.cpp: only if the informer is divided.
+  /// Before each step.
+  void prepare_shards();
+  /// For a stream, or with none for the list under way.
+  [[nodiscard]] NamespaceFilter filter_for(const Stream* stream) const;
+  /// Whether a list is needed only for its version, and to show that there is the right to it.
+  [[nodiscard]] bool lists_nothing() const { return shards_.divides() && staged_.shards.none(); }
+  /// Deals with an event unless it is to be stored now.
+  [[nodiscard]] bool diverts(const Scan& scan);
+  Task<Result<void>> list_gained(TaskGroup group);
+  Task<Result<std::string>> list_into_table();
+  void complete_gain(std::uint64_t list_version, Moment began);
+  void end_gain();
+  Task<Result<void>> forget_lost();
+
+  struct HeldBack {
+    Ref<Entry> entry;
+    bool deleted = false;
+  };
+
   Informer* informer_;
   Partition* partition_;
   std::shared_ptr<ClientCore> client_;
+  RateLimiter starts_;
   Logger log_;
   WatchPlan plan_;
   Ref<Resource> resource_;
   Kind listed_kind_;  // The version that the table's entries are in.
-  std::optional<EntryBuilder> builder_;
+  std::shared_ptr<EntryBuilder> builder_;
   StagedList staged_;
   bool by_content_ = false;  // For the list under way.
   /// What differed from the server at `awaited_version_`, and so must come as events.
   boost::unordered_flat_set<Key, std::hash<Key>> awaited_;
   std::uint64_t awaited_version_ = 0;
-  Moment step_began_{};
   std::string last_complaint_;
+
+  ShardFilter shards_;
+  std::optional<TaskGroup> gain_;      // Set while gained shards are being listed.
+  std::map<Key, HeldBack> held_back_;  // The latest event of each of their objects.
 };
 
 }  // namespace keelson::detail

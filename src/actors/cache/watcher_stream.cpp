@@ -13,6 +13,9 @@ namespace {
 /// How much sooner than ours the server's clock may end a watch.
 constexpr std::chrono::milliseconds clock_drift{100};
 
+/// What another shard's object counts for in the progress of a streaming list.
+constexpr std::size_t passed_over_weight = 1024;
+
 bool ends_streaming_list(std::string_view bookmark) {
   const auto json = parse_json(bookmark);
   return json && string_at(*json, "/metadata/annotations/k8s.io~1initial-events-end") == "true";
@@ -37,6 +40,7 @@ Result<HttpRequest> Watcher::watch_request(const Stream& stream, const WireForma
 }
 
 void Watcher::on_change(const Scan& scan, Stream& stream) {
+  if (diverts(scan)) return;
   if (scan.event == EventKind::added) {
     // A server that cannot resume sends what it has, and nothing of what was deleted meanwhile.
     const Ref<Entry> held = partition_->table.find(scan.ns, scan.name);
@@ -48,6 +52,7 @@ void Watcher::on_change(const Scan& scan, Stream& stream) {
   Ref<Entry> entry = make_entry(scan);
   if (!entry) return;
   if (!awaited_.empty()) awaited_.erase(entry->key());
+  informer_->count_event();
   informer_->apply(*partition_, std::move(entry), scan.event == EventKind::deleted, version());
 }
 
@@ -62,6 +67,7 @@ Result<Watcher::Flow> Watcher::on_event(const Scan& scan, bool oversized, Stream
   const bool bookmark = scan.event == EventKind::bookmark;
   if (stream.progress.listing) {
     if (bookmark) return ends_streaming_list(scan.object) ? Flow::list_complete : Flow::go_on;
+    if (scan.unwanted) stream.progress.staged_bytes += passed_over_weight;
     if (scan.event == EventKind::deleted) {
       staged_.entries.erase(scan.ns, scan.name);
     } else {
@@ -90,6 +96,7 @@ Task<Result<void>> Watcher::follow(Stream* stream) {
   const auto framer =
       format.event_framer(find_header((*body)->head().headers, "Content-Type").value_or(""));
   if (!framer) co_return framer.error();
+  (*framer)->wanted = filter_for(stream);
   stream->progress.open = true;
   if (!stream->progress.listing) informer_->report(*partition_, WatchPhase::watching);
   co_return co_await read_events(body->get(), framer->get(), stream);
@@ -104,7 +111,7 @@ Task<Result<void>> Watcher::read_events(HttpStream* body, Framer* framer, Stream
     if (chunk->empty()) co_return Result<void>{};
     framer->feed(*chunk);
     for (; const auto frame = framer->next(); ++progress.frames) {
-      const Scan& scan = builder_->scan_event(*frame);
+      const Scan& scan = builder_->scan_event(*frame, framer->wanted);
       const auto flow = on_event(scan, frame->oversized, *stream);
       if (!flow) co_return flow.error();
       if (*flow == Flow::stop) co_return Result<void>{};
@@ -126,7 +133,7 @@ Task<Result<void>> Watcher::read_events(HttpStream* body, Framer* framer, Stream
 
 StreamProgress Watcher::progress_of(const Stream& stream) const {
   StreamProgress progress = stream.progress;
-  progress.staged_bytes = staged_.entries.bytes();
+  progress.staged_bytes += staged_.entries.bytes();
   progress.awaits_events = !awaited_.empty() || plan_.step() == WatchStep::replay;
   progress.passed_them = !awaited_.empty() && awaited_version_ > 0 && version() >= awaited_version_;
   return progress;

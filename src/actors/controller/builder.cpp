@@ -10,6 +10,7 @@ namespace detail {
 namespace {
 
 void add_source(LoopPlan& plan, Kind kind, Watch watch, Source source) {
+  source.shard_local = watch.shard_local;
   source.informer = CacheAccess::state(plan.cache).informer_for(std::move(kind), std::move(watch));
   source.informer->declare(source.predicate.pointers);
   plan.sources.push_back(std::move(source));

@@ -31,12 +31,15 @@ void ControlLoop::connect(std::shared_ptr<Runtime> runtime, Readers reader) {
   ElectionState* election = runtime->election.get();
   sharded_ = plan_.options.sharded && election != nullptr && election->sharded();
   if (sharded_) {
-    share_ = KeyShare{election->status().count};
+    share_ = KeyShare{election->sharding};
     election->subscribe([mailbox = actor_.mailbox()] { mailbox.merge(1, Reshard{}, absorb); });
   }
   Informers own;
   for (const Source& source : plan_.sources) {
     own.push_back(source.informer);
+    // Without objects of its own, a loop learns of its keys only from other kinds' backlog.
+    const bool needs_all = plan_.primary() == nullptr && crosses_namespaces(source);
+    if (!sharded_ || needs_all) source.informer->keep_whole();
     if (source.informer->watch().optional) resync_when_served_or_not(*source.informer);
   }
   std::size_t unset = 0;
@@ -101,7 +104,7 @@ Listener ControlLoop::listener_for(std::size_t source) const {
   const bool skips_backlog = sharded_ && source < DynamicSources::first_number;
   return [mailbox = actor_.mailbox(), source, reader = loop_->view.reader(),
           skips_backlog](const Notice& notice) {
-    if (skips_backlog && notice.change.initial) return;
+    if (skips_backlog && notice.backlog) return;
     mailbox.merge(merge_key(notice.change.latest(), source),
                   Routed{source, notice.change, (notice.read_by & reader) != 0}, absorb);
   };
@@ -121,8 +124,11 @@ Task<Result<void>> ControlLoop::run() {
 
   // Until now it has heard nothing, so that a standby piles nothing up.
   for (std::size_t source = 0; source < plan_.sources.size(); ++source) {
-    if (plan_.sources[source].role != Source::Role::read)
-      loop_->view.listen(source, listener_for(source));
+    if (plan_.sources[source].role == Source::Role::read) continue;
+    std::function<void()> missed;
+    if (crosses_namespaces(plan_.sources[source]))
+      missed = [mailbox = actor_.mailbox()] { mailbox.merge(2, Resync{}, absorb); };
+    loop_->view.listen(source, listener_for(source), std::move(missed));
   }
   dynamic_->listen([this](std::size_t source) { return listener_for(source); });
   started_ = true;
@@ -180,6 +186,8 @@ void ControlLoop::handle(LoopMessage message) {
     }
   } else if (std::holds_alternative<Reshard>(message)) {
     reshard();
+  } else if (std::holds_alternative<Resync>(message)) {
+    resync();
   } else {
     loop_->core().channel.transport->set_max_connections(limit_);
   }

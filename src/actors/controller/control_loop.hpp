@@ -130,6 +130,10 @@ class ControlLoop {
   Task<Result<void>> join_workers();
 
   // loop_shards.cpp: only if the keys are shared out.
+  /// Whether a source's changes in one namespace may wake keys in another.
+  [[nodiscard]] bool crosses_namespaces(const Source& source) const;
+  /// What `take_on` routes. It comes in parts, since gathering a whole cache takes long.
+  [[nodiscard]] std::vector<Query> backlog_of(const Source& source, ShardSet shards) const;
   void reshard();
   /// Starts on shards that the replica has gained, once the caches have caught up.
   Task<Result<void>> take_on(Terms terms);

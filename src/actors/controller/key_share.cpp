@@ -22,12 +22,12 @@ ShardSet KeyShare::start(const Terms& terms) {
 }
 
 std::shared_ptr<Term> KeyShare::enter(const Key& key) const {
-  const std::size_t shard = shard_of(key, shards_.size());
+  const std::size_t shard = sharding_.shard_of(key);
   return working_[shard] && shards_[shard].term->enter() ? shards_[shard].term : nullptr;
 }
 
 void KeyShare::park(Key key, Cause cause) {
-  Parked& parked = shards_[shard_of(key, shards_.size())].parked;
+  Parked& parked = shards_[sharding_.shard_of(key)].parked;
   parked.insert_or_assign(std::move(key), std::move(cause));
 }
 

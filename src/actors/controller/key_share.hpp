@@ -2,12 +2,9 @@
 #include "actors/controller/work_queue.hpp"
 #include "actors/election/election_state.hpp"
 
-#include <bitset>
 #include <unordered_map>
 
 namespace keelson::detail {
-
-using ShardSet = std::bitset<max_shards>;
 
 /// Which keys of one sharded controller are this replica's to reconcile. Only its strand uses it.
 ///
@@ -17,7 +14,7 @@ class KeyShare {
  public:
   using Parked = std::unordered_map<Key, Cause>;
 
-  explicit KeyShare(std::size_t shards = 1) : shards_(shards) {}
+  explicit KeyShare(Sharding sharding = {}) : sharding_(sharding), shards_(sharding.count) {}
 
   /// Takes in the replica's terms, and gives those that are new.
   [[nodiscard]] Terms update(const Terms& terms);
@@ -25,7 +22,7 @@ class KeyShare {
   [[nodiscard]] ShardSet start(const Terms& terms);
   [[nodiscard]] ShardSet working() const { return working_; }
   [[nodiscard]] bool is_in(const Key& key, ShardSet among) const {
-    return among[shard_of(key, shards_.size())];
+    return among[sharding_.shard_of(key)];
   }
 
   /// The term that the key's reconcile has entered, or null if none may start.
@@ -40,6 +37,7 @@ class KeyShare {
     std::shared_ptr<Term> term;
     Parked parked;
   };
+  Sharding sharding_;
   std::vector<Part> shards_;
   ShardSet working_;
 };

@@ -10,6 +10,25 @@
 
 namespace keelson::detail {
 
+bool ControlLoop::crosses_namespaces(const Source& source) const {
+  if (source.role != Source::Role::owned)
+    return source.role == Source::Role::mapped && !source.shard_local;
+  const Ref<Resource> owners = plan_.primary() != nullptr ? plan_.primary()->resource() : nullptr;
+  return !owners || !owners->namespaced;
+}
+
+std::vector<Query> ControlLoop::backlog_of(const Source& source, ShardSet shards) const {
+  const Sharding& sharding = loop_->runtime->election->sharding;
+  const auto namespaces = source.informer->namespaces();
+  if (sharding.by == ShardBy::key || namespaces.empty()) return {Query{}};
+  std::vector<Query> parts;
+  for (const auto& [ns, objects] : namespaces) {
+    if (crosses_namespaces(source) || shards[shard_of_namespace(ns, sharding.count)])
+      parts.push_back({.ns = ns});
+  }
+  return parts;
+}
+
 void ControlLoop::reshard() {
   const ShardSet before = share_.working();
   if (Terms begun = share_.update(loop_->runtime->election->terms()); !begun.empty())
@@ -36,6 +55,9 @@ Task<Result<void>> ControlLoop::take_on(Terms terms) {
   const Moment since = std::ranges::max(terms, {}, &Term::began)->began();
   if (auto fresh = co_await bring_up_to_date(loop_->view.relied_on(), since); !fresh)
     co_return fresh;
+  const ShardMoments began = beginnings_of(terms, loop_->runtime->election->sharding.count);
+  if (auto listed = co_await wait_for_shards(loop_->view.relied_on(), began); !listed)
+    co_return listed;
 
   const ShardSet started = share_.start(terms);
   {
@@ -44,19 +66,21 @@ Task<Result<void>> ControlLoop::take_on(Terms terms) {
   }
   for (const auto& [key, cause] : share_.unpark(started)) add(key, Priority::fresh, cause);
   dispatch();
-  TimeSlice slice;
+  TimeSlice slice = TimeSlice::in_background();
   std::vector<std::size_t> sources(plan_.sources.size());
   std::iota(sources.begin(), sources.end(), std::size_t{0});
   std::ranges::copy(dynamic_->numbers(), std::back_inserter(sources));
   for (const std::size_t source : sources) {
     const Ref<Source> held = source_numbered(source);
     if (!held || held->role == Source::Role::read) continue;
-    for (Ref<Entry>& entry : held->informer->select({})) {
-      route({source, {.after = std::move(entry), .initial = true}}, started);
-      dispatch();
-      if (!slice.spent()) continue;
-      if (auto resumed = co_await yield(); !resumed) co_return resumed;
-      slice.restart();
+    for (const Query& part : backlog_of(*held, started)) {
+      for (Ref<Entry>& entry : held->informer->select(part)) {
+        route({source, {.after = std::move(entry), .initial = true}}, started);
+        dispatch();
+        if (!slice.spent()) continue;
+        if (auto resumed = co_await yield(); !resumed) co_return resumed;
+        slice.restart();
+      }
     }
   }
   co_return Result<void>{};

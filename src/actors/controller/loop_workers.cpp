@@ -98,6 +98,10 @@ WorkQueue::Item* ControlLoop::take(Worker& worker) {
 Task<Result<Next>> ControlLoop::attempt(const Worker* worker, const WorkQueue::Item* item) {
   try {
     const Key& key = *item->key;
+    const Informer* objects = plan_.primary();
+    // Its namespace has left, which is no deletion.
+    if (objects != nullptr && objects->selecting() && !objects->partition_of(key.ns))
+      co_return Next::idle();
     auto scope = std::make_shared<ReconcileScope>(loop_, key, item->failures, worker->term);
     // Arguments last until the end of their statement, so a reconciler may take them by reference.
     if (plan_.by_key)
@@ -105,7 +109,7 @@ Task<Result<Next>> ControlLoop::attempt(const Worker* worker, const WorkQueue::I
 
     const auto& primary = plan_.sources.front().informer;
     Result<Ref<Entry>> entry;
-    if (loop_->view.pending_writes.has_writes(key)) {
+    if (loop_->view.pending_writes.has_writes(key) || !primary->holds(key.ns)) {
       entry = co_await find_fresh(scope.get(), primary, key, Reach::within_watch);
     } else {
       entry = primary->find(key.ns, key.name, loop_->view.reader());

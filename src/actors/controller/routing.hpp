@@ -14,6 +14,7 @@ struct Source {
   Role role = Role::primary;
   Predicate predicate;
   Mapper mapper;
+  bool shard_local = false;  ///< As in its `Watch`.
 };
 
 /// A change from the source with this number: its index, unless it is a dynamic one.
@@ -35,7 +36,10 @@ struct Resize {};
 /// The replica has gained or is losing a shard.
 struct Reshard {};
 
-using LoopMessage = std::variant<Routed, Wake, Resize, Reshard>;
+/// Changes that wake its keys may have been missed.
+struct Resync {};
+
+using LoopMessage = std::variant<Routed, Wake, Resize, Reshard, Resync>;
 
 /// Folds `later` into `earlier` where that loses nothing.
 bool absorb(LoopMessage& earlier, LoopMessage& later);

@@ -64,6 +64,14 @@ void Term::end() {
   hold_.end();
 }
 
+ShardMoments beginnings_of(const Terms& terms, std::size_t shards) {
+  ShardMoments began(shards);
+  for (const auto& term : terms) {
+    if (term) began[term->shard()] = term->began();
+  }
+  return began;
+}
+
 Task<Result<void>> ElectionState::wait_to_lead(Informers informers) {
   while (true) {
     if (auto waited = co_await elected.wait(); !waited) co_return waited;

@@ -73,12 +73,19 @@ class Term {
 /// Indexed by shard. Null where the shard is not held.
 using Terms = std::vector<std::shared_ptr<Term>>;
 
+/// When each of the `shards` began, as a cache is told it.
+[[nodiscard]] ShardMoments beginnings_of(const Terms& terms, std::size_t shards);
+
 /// All that a replica has won in its election.
 class ElectionState {
  public:
-  ElectionState(std::size_t shards, const std::shared_ptr<Clock>& clock)
-      : leader(clock), member(clock), status_{.count = shards} {}
+  ElectionState(Sharding shared_out, const std::shared_ptr<Clock>& clock)
+      : sharding(shared_out),
+        leader(clock),
+        member(clock),
+        status_{.count = shared_out.count, .by_namespace = shared_out.by == ShardBy::ns} {}
 
+  Sharding sharding;
   LeaseHold leader;
   /// While its number of shards is known to be in force.
   LeaseHold member;

@@ -144,13 +144,13 @@ void Elector::explain(const std::string& problem) {
 TimePoint Elector::free_from(Fitness fitness) const {
   if (fitness == Fitness::unable) return TimePoint::max();
   // While any replica wants the number of shards that is in force, it stays.
-  const bool would_change = declared_ && declared_ != options_.shards;
+  const bool would_change = declared_ && declared_ != Sharding::of(options_);
   return would_change || fitness == Fitness::impaired ? view_.unwanted_from(options_)
                                                       : view_.free_from(options_);
 }
 
 Task<Result<void>> Elector::take_over() {
-  const bool changing = must_outwait(declared_, options_.shards);
+  const bool changing = must_outwait(declared_, Sharding::of(options_));
   changing_until_ = changing ? TimePoint::max() : TimePoint::min();
   auto outcome = co_await claim();
   if (changing) changing_until_ = clock_->now() + longest_lease_;
@@ -185,7 +185,7 @@ Task<Result<void>> Elector::campaign() {
 }
 
 Task<Result<void>> Elector::offer_to_lead() {
-  if (!lease_ || !holder_impaired_ || !successor_.empty() || declared_ != options_.shards)
+  if (!lease_ || !holder_impaired_ || !successor_.empty() || declared_ != Sharding::of(options_))
     co_return Result<void>{};
   JsonObject metadata;
   metadata["annotations"].emplace_object()[successor_annotation] = options_.identity;

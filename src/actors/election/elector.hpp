@@ -75,8 +75,8 @@ class Elector {
   LeaseView view_;
   bool holder_impaired_ = false;
   std::string successor_;
-  std::optional<std::size_t> declared_ = 1;  ///< As the Lease last had it.
-  Duration longest_lease_;                   ///< Of ours and those that holders have written.
+  std::optional<Sharding> declared_ = Sharding{};  ///< As the Lease last had it.
+  Duration longest_lease_;                         ///< Of ours and those that holders have written.
   /// Until then, it declares only that the number of shards is changing.
   TimePoint changing_until_ = TimePoint::min();
   std::string last_complaint_;

@@ -1,11 +1,8 @@
 #include "actors/election/lease_rules.hpp"
 
-#include "actors/election/shard_names.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace keelson::detail {
 
@@ -14,6 +11,8 @@ Result<void> check_election(const ElectionOptions& options) {
     return Error{Errc::bad_input, fmt::format("an election has from 1 to {} shards, not {}",
                                               max_shards, options.shards)};
   }
+  if (options.max_held_shards < 1)
+    return Error{Errc::bad_input, "max_held_shards must be at least 1"};
   constexpr std::size_t longest_name = 253;
   if (const std::string name = lease_names(options).back(); name.size() > longest_name) {
     return Error{Errc::bad_input,
@@ -70,22 +69,19 @@ LeaseSpec released(const LeaseSpec& current, WallTime now) {
           .lease_transitions = current.lease_transitions};
 }
 
-std::optional<std::size_t> declared_shards(const ObjectMeta& leader) {
-  const std::string_view text = leader.annotation(shards_annotation).value_or("1");
-  std::size_t count = 0;
-  const auto read = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (count == 0 || read.ptr != text.data() + text.size()) return std::nullopt;
-  return count;
+std::optional<Sharding> declared_shards(const ObjectMeta& leader) {
+  return Sharding::parse(leader.annotation(shards_annotation).value_or("1"));
 }
 
-std::optional<std::size_t> shards_in_force(const Lease& leader) {
+std::optional<Sharding> shards_in_force(const Lease& leader) {
   const std::string& holder = leader.spec.holder_identity;
-  if (!holder.empty() && leader.metadata.annotation(shards_author_annotation) != holder) return 1;
+  if (!holder.empty() && leader.metadata.annotation(shards_author_annotation) != holder)
+    return Sharding{};
   return declared_shards(leader.metadata);
 }
 
-bool must_outwait(std::optional<std::size_t> declared, std::size_t own) {
-  return declared != own && declared != std::size_t{1};
+bool must_outwait(std::optional<Sharding> declared, Sharding own) {
+  return declared != own && declared != Sharding{};
 }
 
 Json shard_declaration(const ElectionOptions& options, bool changing) {
@@ -96,17 +92,17 @@ Json shard_declaration(const ElectionOptions& options, bool changing) {
   metadata["labels"].emplace_object()[election_label] = or_null(election_label_value(options.name));
   JsonObject& annotations = metadata["annotations"].emplace_object();
   annotations[shards_annotation] =
-      or_null(changing ? changing_shards : std::to_string(options.shards));
+      or_null(changing ? changing_shards : Sharding::of(options).text());
   annotations[shards_author_annotation] = or_null(options.identity);
   return metadata;
 }
 
 std::string shard_disagreement(const Lease& leader, const ElectionOptions& options) {
   const auto in_force = shards_in_force(leader);
-  if (in_force == options.shards) return "";
+  if (in_force == Sharding::of(options)) return "";
   if (!in_force) return "the number of shards is changing";
   return fmt::format("the number of shards is {} in the leader's Lease and {} in this replica",
-                     *in_force, options.shards);
+                     in_force->text(), Sharding::of(options).text());
 }
 
 bool holder_is_impaired(const Lease& lease) {

@@ -1,6 +1,7 @@
 #pragma once
 #include <keelson/election.hpp>
 #include <keelson/kinds/coordination.hpp>
+#include "actors/election/shard_names.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -32,13 +33,13 @@ class LeaseView {
 /// The record that lets the next candidate in at once.
 [[nodiscard]] LeaseSpec released(const LeaseSpec& current, WallTime now);
 
-/// The number of shards that the leader's Lease names. Empty while it is changing.
-[[nodiscard]] std::optional<std::size_t> declared_shards(const ObjectMeta& leader);
+/// What the leader's Lease names. Empty while it is changing.
+[[nodiscard]] std::optional<Sharding> declared_shards(const ObjectMeta& leader);
 /// The same, but 1 if the Lease has since gone to a process that knows nothing of shards.
-[[nodiscard]] std::optional<std::size_t> shards_in_force(const Lease& leader);
+[[nodiscard]] std::optional<Sharding> shards_in_force(const Lease& leader);
 /// Whether a new leader must let a lease duration pass before it declares its own number, so that
 /// the shards of the former one have lapsed. With one shard there was only the leader's Lease.
-[[nodiscard]] bool must_outwait(std::optional<std::size_t> declared, std::size_t own);
+[[nodiscard]] bool must_outwait(std::optional<Sharding> declared, Sharding own);
 /// The merge patch with which a leader declares its number, or that the number is changing.
 [[nodiscard]] Json shard_declaration(const ElectionOptions& options, bool changing);
 /// For people: why this Lease lets a replica with these options do no work. Empty if it does.

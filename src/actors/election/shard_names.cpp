@@ -22,6 +22,30 @@ std::uint64_t stable_hash(std::initializer_list<std::string_view> parts) {
 
 namespace detail {
 
+constexpr std::string_view by_namespace_suffix = " by namespace";
+
+Sharding Sharding::of(const ElectionOptions& options) {
+  return {options.shards, options.shards > 1 ? options.shard_by : ShardBy::key};
+}
+
+std::optional<Sharding> Sharding::parse(std::string_view text) {
+  Sharding read{.count = 0, .by = text.ends_with(by_namespace_suffix) ? ShardBy::ns : ShardBy::key};
+  if (read.by == ShardBy::ns) text.remove_suffix(by_namespace_suffix.size());
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, read.count).ptr != end || read.count == 0)
+    return std::nullopt;
+  return read;
+}
+
+std::string Sharding::text() const {
+  return fmt::format("{}{}", count, by == ShardBy::ns ? by_namespace_suffix : "");
+}
+
+std::size_t Sharding::shard_of(const Key& key) const {
+  return by == ShardBy::ns && !key.ns.empty() ? shard_of_namespace(key.ns, count)
+                                              : keelson::shard_of(key, count);
+}
+
 std::string election_label_value(std::string_view election) {
   constexpr std::size_t longest_label = 63;
   if (election.size() <= longest_label) return std::string{election};
@@ -47,6 +71,21 @@ std::optional<Slot> slot_named(std::string_view election, std::string_view name)
 
 std::size_t shard_of(const Key& key, std::size_t shards) {
   return shards > 1 ? stable_hash({key.ns, "/", key.name}) % shards : 0;
+}
+
+std::size_t shard_of_namespace(std::string_view ns, std::size_t shards) {
+  if (shards <= 1) return 0;
+  constexpr std::size_t most_digits = 9;
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  std::size_t end = ns.size();
+  while (end > 0 && !is_digit(ns[end - 1])) --end;
+  std::size_t start = end;
+  while (start > 0 && end - start < most_digits && is_digit(ns[start - 1])) --start;
+  std::size_t number = 0;
+  std::from_chars(ns.data() + start, ns.data() + end, number);
+  // Each run of `shards` numbers starts from a shard of its own, or every tenth name would clump.
+  const std::string run = std::to_string(number / shards);
+  return (stable_hash({ns.substr(0, start), run, ns.substr(end)}) % shards + number) % shards;
 }
 
 std::vector<std::string> lease_names(const ElectionOptions& options) {

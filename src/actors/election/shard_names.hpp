@@ -15,7 +15,20 @@ inline constexpr const char* election_label = "keelson.dev/election";
 /// The name of the leader's Lease, or if that is too long for a label, its start and its hash.
 [[nodiscard]] std::string election_label_value(std::string_view election);
 
-/// On the leader's Lease: the number of shards in force, or `changing_shards`. None means 1.
+/// How the keys are shared out. Only replicas that agree on it may work at once.
+struct Sharding {
+  std::size_t count = 1;
+  ShardBy by = ShardBy::key;  ///< Always `key` for one shard.
+
+  [[nodiscard]] static Sharding of(const ElectionOptions& options);
+  [[nodiscard]] static std::optional<Sharding> parse(std::string_view text);
+  /// "12", or "12 by namespace", which a replica that knows only numbers takes for a change.
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::size_t shard_of(const Key& key) const;
+  bool operator==(const Sharding&) const = default;
+};
+
+/// On the leader's Lease: the `Sharding` in force, or `changing_shards`. None means 1.
 inline constexpr const char* shards_annotation = "keelson.dev/shards";
 inline constexpr const char* changing_shards = "changing";
 /// The leader that wrote that, since one that knows nothing of shards leaves annotations alone.

@@ -50,7 +50,7 @@ void ShardPlan::observe(const std::vector<Lease>& leases, TimePoint now) {
   in_force_ = false;
   for (const Lease& lease : leases) {
     if (lease.metadata.name == options_.name) {
-      in_force_ = shards_in_force(lease) == options_.shards;
+      in_force_ = shards_in_force(lease) == Sharding::of(options_);
     } else if (const auto slot = slot_named(options_.name, lease.metadata.name)) {
       LeaseView& view = before[*slot].view;
       view.observe(lease.spec, now);
@@ -140,9 +140,13 @@ std::vector<ShardMove> ShardPlan::moves(const ReplicaState& replica, TimePoint n
       moves.push_back({ShardMove::Verb::claim, *ours});
   }
   const auto wanted = spread_shards(replicas(now), holders(Slot::Sort::shard, now));
+  std::size_t in_hand = replica.phases.size() - static_cast<std::size_t>(std::ranges::count(
+                                                    replica.phases, ShardPhase::none));
   for (std::size_t index = 0; index < wanted.size(); ++index) {
     const Slot shard{Slot::Sort::shard, index};
-    const bool assigned = taking_part && wanted[index] == options_.identity;
+    const bool assigned =
+        taking_part && wanted[index] == options_.identity &&
+        (replica.phases[index] != ShardPhase::none || ++in_hand <= options_.max_held_shards);
     plan_shard(shard, assigned, replica, now, moves);
     if (assigned || replica.phases[index] != ShardPhase::none) in_use.push_back(shard);
   }

@@ -2,6 +2,7 @@
 #include "actors/election/elector.hpp"
 #include "actors/election/shard_elector.hpp"
 #include "actors/manager/manager_state.hpp"
+#include "model/schema/resource_names.hpp"
 #include "net/async/coroutine.hpp"
 
 #include <boost/asio/this_coro.hpp>
@@ -50,6 +51,7 @@ class Lifecycle {
   Task<Result<void>> run() {
     connect_loops();
     const auto watch_metrics = export_watch_metrics(state_->options.metrics, state_->cache);
+    const auto shard_metrics = export_shard_metrics(*state_);
     if (const ManagerOptions& options = state_->options; !options.listen.empty()) {
       start(servers_, strand_,
             serve_operations(
@@ -70,6 +72,7 @@ class Lifecycle {
     CacheState& cache = CacheAccess::state(state_->cache);
     const std::string& manager = state_->options.name;
     cache.field_managers = {manager};
+    follow_shards(cache.declared);
     std::vector<std::string> sharing;
     std::ranges::transform(state_->tasks, std::back_inserter(sharing), &ManagedTask::name);
     for (std::size_t index = 0; index < state_->loops.size(); ++index) {
@@ -85,7 +88,35 @@ class Lifecycle {
     }
     for (const auto& informer : cache.declared)
       informer->observe({.synced = [nudge = shard_nudge_] { nudge.open(); }});
+    divide(cache.declared);
     cache.freeze();
+  }
+
+  /// Before the loops subscribe, so that the cache hears of each shard first.
+  void follow_shards(const Informers& informers) const {
+    ElectionState* election = state_->election_state.get();
+    if (election == nullptr || election->sharding.by != ShardBy::ns) return;
+    election->subscribe([election, informers] {
+      const ShardMoments began = beginnings_of(election->terms(), election->sharding.count);
+      for (const auto& informer : informers) informer->hold_shards(began);
+    });
+  }
+
+  void divide(const Informers& informers) const {
+    const ElectionState* election = state_->election_state.get();
+    if (election == nullptr || state_->election().shard_by != ShardBy::ns) return;
+    const Logger& log = state_->options.log;
+    if (!election->sharded()) return log.warning("sharding by namespace needs more than one shard");
+    for (const auto& informer : informers) {
+      const auto built_in = built_in_resource(informer->kind());
+      if (built_in && !built_in->namespaced) continue;
+      informer->divide(election->sharding.count);
+      if (informer->shards() == 1) {
+        log.info(
+            "every replica caches all of this, for a store or a controller that is not sharded",
+            {{"watch", informer->name()}});
+      }
+    }
   }
 
   void start_parts() {
@@ -255,6 +286,11 @@ class Lifecycle {
 
 Result<void> check_declarations(const ManagerState& state) {
   if (state.options.name.empty()) return Error{Errc::bad_input, "the manager has no name"};
+  if (const auto selector = LabelSelector::parse(state.options.namespace_selector); !selector)
+    return Error{Errc::bad_input, selector.error().text()}.during("the namespace selector");
+  if (const Rate& rate = state.options.watch_tuning.start_rate;
+      rate.per_second <= 0 || rate.burst == 0)
+    return Error{Errc::bad_input, "the watches' start rate and burst must be positive"};
   std::set<std::string> names;
   for (const auto& loop : state.loops) {
     if (auto checked = loop->plan().check(); !checked) return checked;

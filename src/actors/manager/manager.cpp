@@ -38,10 +38,13 @@ ManagerState::ManagerState(Server way_in, ManagerOptions settings)
       options(std::move(settings)),
       identity(options.election && !options.election->identity.empty() ? options.election->identity
                                                                        : new_identity()),
-      cache({.namespaces = options.namespaces, .tuning = options.watch_tuning}),
+      cache({.namespaces = options.namespaces,
+             .tuning = options.watch_tuning,
+             .namespace_selector = options.namespace_selector}),
       rights(std::make_shared<DeclaredRights>(CacheAccess::state(cache).options.namespaces)) {
   if (options.election && !options.dry_run)
-    election_state = std::make_shared<ElectionState>(options.election->shards, options.clock);
+    election_state =
+        std::make_shared<ElectionState>(Sharding::of(*options.election), options.clock);
 }
 
 ManagerState::~ManagerState() {

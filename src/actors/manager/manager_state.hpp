@@ -57,6 +57,9 @@ struct ManagerAccess {
 [[nodiscard]] std::shared_ptr<void> export_watch_metrics(const Metrics& metrics,
                                                          const Cache& cache);
 
+/// The same for `keelson_shard_objects`.
+[[nodiscard]] std::shared_ptr<void> export_shard_metrics(const ManagerState& state);
+
 /// Errors: `bad_input`.
 [[nodiscard]] Result<void> check_declarations(const ManagerState& state);
 

@@ -125,6 +125,26 @@ std::shared_ptr<void> export_watch_metrics(const Metrics& metrics, const Cache& 
   });
 }
 
+std::shared_ptr<void> export_shard_metrics(const ManagerState& state) {
+  if (!state.election_state || state.election_state->sharding.by != ShardBy::ns) return nullptr;
+  std::vector<Gauge> gauges;
+  for (std::size_t shard = 0; shard < state.election_state->sharding.count; ++shard) {
+    gauges.push_back(state.options.metrics.gauge(
+        "keelson_shard_objects", "Objects that are cached because the shard is held.",
+        {{"name", state.election().name}, {"shard", std::to_string(shard)}}));
+  }
+  return state.options.metrics.before_render([gauges, cache = state.cache] {
+    std::vector<std::size_t> counts(gauges.size());
+    for (const auto& informer : CacheAccess::state(cache).declared) {
+      if (informer->shards() == 1) continue;
+      for (const auto& [ns, objects] : informer->namespaces())
+        counts[shard_of_namespace(ns, counts.size())] += objects;
+    }
+    for (std::size_t shard = 0; shard < gauges.size(); ++shard)
+      gauges[shard].set(static_cast<double>(counts[shard]));
+  });
+}
+
 }  // namespace detail
 
 bool ManagerStatus::ready() const {

@@ -1,12 +1,15 @@
 #include "actors/manager/process.hpp"
 #include <keelson/manager.hpp>
 #include <keelson/sync.hpp>
+#include "actors/manager/manager_state.hpp"
+#include "actors/manager/memory_warning.hpp"
 #include "net/telemetry/stderr_writer.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -49,18 +52,28 @@ class HeapTrimmer {
   TimePoint last_ = std::chrono::steady_clock::now();
 };
 
+/// Each watch takes a descriptor, and the usual soft limit of 1,024 is there only for `select`.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 /// Answers signals on the main thread, which runs no coroutine. So the process can be ended even
 /// when every other thread is blocked.
 class SignalHandler {
  public:
   SignalHandler(const Manager& manager, const RunOptions& options)
-      : manager_(&manager), options_(&options) {
+      : manager_(&manager),
+        options_(&options),
+        memory_(manager.options().log, manager.options().metrics) {
     if (options.on_hangup) signals_.add(SIGHUP);
     listen();
   }
 
   void serve_until_closed() {
-    while (io_.run_one_for(std::chrono::seconds{1}), !io_.stopped()) {
+    while (io_.run_one_for(look_at_memory()), !io_.stopped()) {
       heap_.trim_if_due(std::chrono::steady_clock::now());
       const Duration limit = manager_->options().grace_period + detail::last_words;
       if (stopped_at_ && std::chrono::steady_clock::now() - *stopped_at_ > limit) {
@@ -75,6 +88,16 @@ class SignalHandler {
   void close() { io_.stop(); }
 
  private:
+  /// Gives how long to wait for a signal.
+  Duration look_at_memory() {
+    const TimePoint now = std::chrono::steady_clock::now();
+    if (now >= next_look_) {
+      const Cache& cache = detail::ManagerAccess::state(*manager_).cache;
+      next_look_ = now + memory_.look(detail::own_memory(), cache.status());
+    }
+    return std::min<Duration>(next_look_ - now, std::chrono::seconds{1});
+  }
+
   void listen() {
     signals_.async_wait([this](const boost::system::error_code& aborted, int number) {
       if (aborted) return;
@@ -94,6 +117,8 @@ class SignalHandler {
   asio::io_context io_{1};
   asio::signal_set signals_{io_, SIGINT, SIGTERM};
   HeapTrimmer heap_;
+  detail::MemoryWarning memory_;
+  TimePoint next_look_;
   bool signalled_ = false;
   std::optional<TimePoint> stopped_at_;
 };
@@ -114,6 +139,7 @@ std::vector<std::jthread> start_threads(asio::io_context& io, std::size_t count,
 
 Result<void> run_on_threads(const Manager& manager, const RunOptions& options) {
   const std::size_t count = options.threads > 0 ? options.threads : usable_cpus();
+  raise_descriptor_limit();
   SignalHandler signals{manager, options};
   asio::io_context io{static_cast<int>(count)};
   Result<void> outcome;

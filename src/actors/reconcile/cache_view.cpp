@@ -83,9 +83,9 @@ CacheView::CacheView(Cache cache, Informers own, Readers reader, std::function<I
   for (const auto& informer : own_) holds_.emplace_back(informer);
 }
 
-void CacheView::listen(std::size_t index, Listener listener) {
+void CacheView::listen(std::size_t index, Listener listener, std::function<void()> missed) {
   listens_[index] = true;
-  listeners_.emplace_back(own_[index], std::move(listener));
+  listeners_.emplace_back(own_[index], std::move(listener), std::move(missed));
 }
 
 void CacheView::stop_listening() { listeners_.clear(); }
@@ -145,6 +145,7 @@ void CacheView::record(const Key& writer, const Kind& kind, const PendingWrites:
 void CacheView::record(const Key& writer, const std::shared_ptr<Informer>& informer,
                        const PendingWrites::Pending& pending) {
   pending_writes.record(writer, informer, pending);
+  if (!informer->holds(pending.object.ns)) return;
   for (std::size_t index = 0; index < own_.size(); ++index) {
     if (own_[index] == informer && listens_[index])
       unheard_writes.record(writer, informer, pending);

@@ -25,7 +25,8 @@ class CacheView {
   [[nodiscard]] const CacheState& cache() const { return CacheAccess::state(cache_); }
 
   /// Has `listener` hear of the present entries of `own[index]`, and then of every change.
-  void listen(std::size_t index, Listener listener);
+  /// `missed` is as in `Subscriber`.
+  void listen(std::size_t index, Listener listener, std::function<void()> missed);
   void stop_listening();
   void release() { holds_.clear(); }
 

@@ -36,7 +36,12 @@ Task<Result<void>> prepare_read(const ReconcileScope* scope, SharedInformer info
   const Ref<Resource> resource = informer->resource();
   if (!resource) co_return Result<void>{};  // An optional kind that has never been served.
   if (!resource->namespaced) ns->clear();
-  if (informer->partition_of(*ns) != nullptr) co_return Result<void>{};
+  for (Gate progress; informer->is_joining(*ns);) {
+    progress = informer->next_progress();
+    if (!informer->is_joining(*ns)) break;
+    if (auto waited = co_await progress.wait(); !waited) co_return waited;
+  }
+  if (informer->selecting() || informer->partition_of(*ns) != nullptr) co_return Result<void>{};
   co_return Error{Errc::bad_input, fmt::format(R"(the watch of {} leaves out namespace "{}")",
                                                informer->name(), *ns)};
 }
@@ -75,13 +80,14 @@ Task<Result<Entries>> fetch_entries(const ReconcileScope* scope, Ref<Resource> r
 /// Asks the server for one object, or with no name for a namespace. It does so by a list, which is
 /// a right that the watch already has, and which can apply the watch's selectors.
 Task<Result<Entries>> ask_server(const ReconcileScope* scope, const Informer* informer, Key where,
-                                 Reach reach) {
+                                 Reach reach, std::string labels = {}) {
   const Watch& watch = informer->watch();
   ListOptions which{.ns = where.ns, .metadata_only = watch.metadata_only};
   if (reach != Reach::anywhere) {
     which.labels = watch.labels;
     which.fields = watch.fields;
   }
+  if (!labels.empty()) which.labels += (which.labels.empty() ? "" : ",") + labels;
   if (!where.name.empty())
     which.fields += (which.fields.empty() ? "" : ",") + name_selector(where.name);
   // A key may write an object of an optional kind before its watch has found that kind.
@@ -128,6 +134,16 @@ Task<Result<std::optional<Entries>>> settle(const ReconcileScope* scope,
   co_return std::move(*answer);
 }
 
+/// An object of a namespace that is another replica's, or is not selected.
+Task<Result<Ref<Entry>>> find_uncached(const ReconcileScope* scope, SharedInformer informer,
+                                       Key key, Reach reach) {
+  if (reach == Reach::cache_only) co_return Ref<Entry>{};
+  const auto answer =
+      co_await ask_server(scope, informer.get(), std::move(key), Reach::within_watch);
+  if (!answer) co_return answer.error();
+  co_return answer->empty() ? nullptr : answer->front();
+}
+
 TimePoint wait_deadline(const ReconcileScope& scope) {
   return steady_now() + scope.loop().options.cache_wait;
 }
@@ -141,6 +157,9 @@ Task<Result<Ref<Entry>>> find_fresh(const ReconcileScope* scope, std::shared_ptr
   const Ref<Resource> resource = informer->resource();
   if (key.ns.empty() && (!resource || resource->namespaced))
     key.ns = scope->loop().core().default_namespace;
+  const Moment since = scope->lease_began();
+  if (!informer->holds(key.ns, since))
+    co_return co_await find_uncached(scope, informer, key, reach);
   for (Pending& pending : scope->loop().view.pending_writes.pending(scope->key(), informer, key)) {
     pending.object = key;
     const auto answer =
@@ -148,7 +167,10 @@ Task<Result<Ref<Entry>>> find_fresh(const ReconcileScope* scope, std::shared_ptr
     if (!answer) co_return answer.error();
     if (*answer) co_return (*answer)->empty() ? nullptr : (*answer)->front();
   }
-  co_return informer->find(key.ns, key.name, scope->loop().view.reader());
+  Ref<Entry> entry = informer->find(key.ns, key.name, scope->loop().view.reader());
+  // It may have been forgotten meanwhile.
+  if (entry || informer->holds(key.ns, since)) co_return entry;
+  co_return co_await find_uncached(scope, informer, key, reach);
 }
 
 Task<Result<Entries>> list_fresh(const ReconcileScope* scope, std::shared_ptr<Informer> informer,
@@ -159,9 +181,11 @@ Task<Result<Entries>> list_fresh(const ReconcileScope* scope, std::shared_ptr<In
 
   std::vector<std::pair<Key, Entries>> corrections;
   const TimePoint deadline = wait_deadline(*scope);
+  std::set<std::string> gaps = informer->gaps(query.ns, scope->lease_began());
   for (Pending& pending :
        scope->loop().view.pending_writes.pending(scope->key(), informer, {query.ns, ""})) {
     Key where = pending.object;
+    if (gaps.contains("") || gaps.contains(where.ns)) continue;
     auto answer =
         co_await settle(scope, informer, std::move(pending), Reach::within_watch, deadline);
     if (!answer) co_return answer.error();
@@ -169,9 +193,24 @@ Task<Result<Entries>> list_fresh(const ReconcileScope* scope, std::shared_ptr<In
   }
 
   Entries entries = informer->select(query, scope->loop().view.reader());
+  gaps.merge(informer->gaps(query.ns, scope->lease_began()));
+  if (query.ns.empty() && !gaps.empty() && informer->shards() > 1 &&
+      scope->loop().view.first_server_read(informer->kind())) {
+    scope->loop().log().warning(
+        "asking the server for a list over namespaces that other replicas cache",
+        {{"watch", informer->name()}});
+  }
+  for (const std::string& ns : gaps) {
+    Key where{ns, ""};
+    auto answer =
+        co_await ask_server(scope, informer.get(), where, Reach::within_watch, query.labels.text());
+    if (!answer) co_return answer.error();
+    corrections.emplace_back(std::move(where), std::move(*answer));
+  }
   for (const auto& [where, answer] : corrections) {
     std::erase_if(entries, [&where = where](const Ref<Entry>& entry) {
-      return entry->ns() == where.ns && (where.name.empty() || entry->name() == where.name);
+      return where == Key{} ||
+             (entry->ns() == where.ns && (where.name.empty() || entry->name() == where.name));
     });
     std::ranges::copy_if(answer, std::back_inserter(entries),
                          [&](const Ref<Entry>& entry) { return matches(query, *entry); });
@@ -191,10 +230,10 @@ Task<Result<Entries>> list_uncached(const ReconcileScope* scope, Kind kind, Quer
   }
   const auto target = co_await loop.core().locate(std::move(kind), {query.ns, ""}, "");
   if (!target) co_return target.error();
-  std::vector<std::string> namespaces = loop.view.cache().options.namespaces;
+  std::vector<std::string> namespaces =
+      loop.view.cache().namespaces().value_or(std::vector<std::string>(1));
   if (!target->resource->namespaced || !query.ns.empty() || !name.empty())
     namespaces = {query.ns = target->key.ns};
-  if (namespaces.empty()) namespaces.emplace_back();
 
   ListOptions which{.labels = query.labels.text(),
                     .fields = name.empty() ? "" : name_selector(name)};

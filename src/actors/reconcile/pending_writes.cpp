@@ -14,7 +14,7 @@ constexpr Duration sweep_interval = 2s;
 constexpr Duration longest_doubt = 2min;
 
 bool can_forget(const PendingWrites::Pending& pending, const Informer& informer, TimePoint now) {
-  if (informer.dropped()) return true;
+  if (informer.dropped() || !informer.partition_of(pending.object.ns)) return true;
   if (now - pending.when > longest_doubt && pending.write.fate != OwnWrite::Fate::stored) {
     return !informer.failure();
   }
@@ -29,7 +29,7 @@ bool can_forget(const PendingWrites::Pending& pending, const Informer& informer,
 }  // namespace
 
 bool PendingWrites::Pending::shown_in(const Informer& informer, const Entry* entry) const {
-  const Partition* partition = informer.partition_of(object.ns);
+  const auto partition = informer.partition_of(object.ns);
   return write.shown_by(entry, partition == nullptr ? 0 : partition->version.load());
 }
 
@@ -88,8 +88,9 @@ void PendingWrites::sweep_locked(TimePoint now) {
 
 UnheardWrites::Fate UnheardWrites::fate_of(const Unheard& write, TimePoint now) const {
   const auto& [informer, object] = write.place;
-  if (informer->dropped()) return Fate::settled;
-  const Partition& partition = *informer->partition_of(object.ns);
+  const auto watched = informer->partition_of(object.ns);
+  if (informer->dropped() || !watched || !informer->holds(object.ns)) return Fate::settled;
+  const Partition& partition = *watched;
   const std::uint64_t reached = partition.version;
   const bool checked = partition.checks != write.checks;
   const bool overdue = now - write.when > longest_doubt && !informer->failure();
@@ -115,10 +116,11 @@ UnheardWrites::Fate UnheardWrites::fate_of(const Unheard& write, TimePoint now) 
 void UnheardWrites::record(const Key& writer, std::shared_ptr<const Informer> informer,
                            const PendingWrites::Pending& pending) {
   const Key& object = pending.object;
-  const std::uint64_t checks = informer->partition_of(object.ns)->checks;
+  const auto partition = informer->partition_of(object.ns);
+  if (!partition) return;
   Unheard write{.writer = writer,
                 .place = {std::move(informer), object},
-                .checks = checks,
+                .checks = partition->checks,
                 .when = pending.when};
   if (pending.write.fate == OwnWrite::Fate::stored) {
     write.version = pending.write.version;

@@ -28,11 +28,17 @@ Result<std::string> listen_address(const std::string& address) {
       fmt::format(R"(expected HOST:PORT, such as "127.0.0.1:8080", found "{}")", address));
 }
 
+Result<std::string> label_selector(const std::string& text) {
+  const auto selector = LabelSelector::parse(text);
+  return selector ? Result<std::string>{selector->text()} : bad_input(selector.error().text());
+}
+
 Keys runtime_table(RuntimeSettings& settings) {
   ManagerOptions& manager = settings.manager;
   Keys keys{"runtime"};
   keys.integer("threads", settings.threads, 0, most_threads);
   keys.parsed_list("namespaces", manager.namespaces, parse_namespace);
+  keys.parsed("namespace_selector", manager.namespace_selector, label_selector);
   keys.integer("offload_threads", manager.offload_threads, 0, most_threads);
   keys.duration("grace_period", manager.grace_period);
   keys.duration("request_timeout", manager.request_timeout, shortest_period);
@@ -53,6 +59,8 @@ Keys election_table(RuntimeSettings& settings) {
   keys.duration("renew_deadline", election.renew_deadline, shortest_period);
   keys.duration("retry_period", election.retry_period, shortest_period);
   keys.integer("shards", election.shards, 1, max_shards);
+  keys.choice("shard_by", election.shard_by, {{"key", ShardBy::key}, {"namespace", ShardBy::ns}});
+  keys.integer("max_held_shards", election.max_held_shards, 1, max_shards);
   return keys;
 }
 

@@ -43,7 +43,9 @@ Result<ControllersByLoop> install_loops(const Configuration& configuration, Mana
 Result<rbac::Rights> rights_of_loops(const Configuration& configuration) {
   SharedObjects shared;
   const ClusterConfig nowhere;
-  Manager manager{nowhere, {.namespaces = configuration.runtime().manager.namespaces}};
+  const ManagerOptions& given = configuration.runtime().manager;
+  Manager manager{nowhere,
+                  {.namespaces = given.namespaces, .namespace_selector = given.namespace_selector}};
   const auto installed = install_loops(configuration, manager, nowhere, shared, false);
   return installed ? manager.rights() : installed.error();
 }

@@ -73,7 +73,7 @@ Result<void> write_new_file(const std::filesystem::path& path, std::string_view 
   if (file == nullptr) return bad_input(std::strerror(errno)).during(path.string());
   const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
   if (std::fclose(file) == 0 && written) return {};
-  const Error error = bad_input(std::strerror(errno)).during(path.string());
+  Error error = bad_input(std::strerror(errno)).during(path.string());
   std::remove(path.c_str());
   return error;
 }

@@ -222,7 +222,7 @@ class StructWriter {
   }
 
   std::string new_name(const Naming& naming) {
-    const std::string shortest = naming.kind + naming.own;
+    std::string shortest = naming.kind + naming.own;
     if (naming.reserved && reserved_.erase(shortest) > 0) return shortest;
     const bool free = !taken_.contains(shortest) && !is_reserved(shortest);
     return unique_name(free ? shortest : naming.kind + naming.holder + naming.own, taken_);

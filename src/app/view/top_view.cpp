@@ -34,9 +34,9 @@ std::string text_cell(const std::string& text) { return text.empty() ? "-" : tex
 std::string shards_line(const ShardStatus& shards) {
   if (!shards.problem.empty()) return "  waiting: " + printable(shards.problem) + '\n';
   if (shards.count <= 1) return "";
-  return fmt::format("  holds {} of {} shards{}{}; replicas sharing them: {}\n", shards.held.size(),
-                     shards.count, shards.held.empty() ? "" : ": ", fmt::join(shards.held, ","),
-                     shards.replicas);
+  return fmt::format("  holds {} of {} shards{}{}{}; replicas sharing them: {}\n",
+                     shards.held.size(), shards.count, shards.by_namespace ? " by namespace" : "",
+                     shards.held.empty() ? "" : ": ", fmt::join(shards.held, ","), shards.replicas);
 }
 
 std::string state_cell(const ControllerStatus& loop) {

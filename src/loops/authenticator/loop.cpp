@@ -105,9 +105,9 @@ Controller add_loop(Manager& manager, Settings settings, ControllerOptions optio
       .may<ControlPlane>({rbac::patch}, {.subresource = "status"})
       .options(std::move(options))
       .when(generation_changed() || conditions_disturbed())
-      .watches<ConfigMap>(owner_by_suffix(config_suffix))
+      .watches<ConfigMap>(owner_by_suffix(config_suffix), {.shard_local = true})
       .watches<DaemonSet>(
-          owner_by_suffix(daemon_suffix), {},
+          owner_by_suffix(daemon_suffix), {.shard_local = true},
           generation_changed() || labels_changed() || field_changed("/metadata/ownerReferences"))
       .reconcile([loop = std::make_shared<Authenticator>(std::move(settings))](
                      Ref<ControlPlane> plane, Context context) {

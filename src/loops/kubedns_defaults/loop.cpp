@@ -72,7 +72,7 @@ Controller add_loop(Manager& manager, ControllerOptions options) {
   return manager.control(loop_name, cluster)
       .options(std::move(options))
       .when(generation_changed())
-      .watches<ConfigMap>(owner_by_suffix(result_suffix))
+      .watches<ConfigMap>(owner_by_suffix(result_suffix), {.shard_local = true})
       .reconcile(reconcile);
 }
 

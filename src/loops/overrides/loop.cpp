@@ -229,7 +229,7 @@ Controller add_loop(Manager& manager, Scope scope, Settings settings, Controller
       .may(snapshots, {rbac::remove})
       .options(std::move(options))
       .when(generation_changed() || field_changed("/metadata/finalizers"))
-      .watches(snapshots, overrides_concerned, {.indexes = {parent_pointer}})
+      .watches(snapshots, overrides_concerned, {.indexes = {parent_pointer}, .shard_local = true})
       .reconcile([scope, guarded = std::move(guarded)](Ref<Object> parent, Context context) {
         if (is_label_value(parent->key().name) ||
             !string_at(parent->json, "/metadata/deletionTimestamp").empty()) {

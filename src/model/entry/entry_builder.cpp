@@ -48,6 +48,12 @@ std::string_view unless_shared(std::string_view own, std::string_view shared) {
   return !own.empty() && own == shared ? same_as_sibling : own;
 }
 
+const Scan* skim(std::optional<JsonSkimmer>& skimmer, JsonSkimmer::Of what, const Frame& frame,
+                 const NamespaceFilter& wanted) {
+  if (!wanted || frame.message != nullptr) return nullptr;
+  return (skimmer ? *skimmer : skimmer.emplace(what)).unwanted(frame.text, wanted);
+}
+
 }  // namespace
 
 JsonScanner& EntryBuilder::json_scanner() {
@@ -61,13 +67,17 @@ ProtobufScanner& EntryBuilder::protobuf_scanner(const ApiMessage& message) {
   return protobuf_.emplace(recipe_, message);
 }
 
-const Scan& EntryBuilder::scan_object(Frame frame) {
+const Scan& EntryBuilder::scan_object(Frame frame, const NamespaceFilter& wanted) {
+  if (const Scan* skimmed = skim(object_skimmer_, JsonSkimmer::Of::objects, frame, wanted))
+    return *skimmed;
   scan_ = frame.message != nullptr ? &protobuf_scanner(*frame.message).scan(frame)
                                    : &json_scanner().scan_object(frame);
   return *scan_;
 }
 
-const Scan& EntryBuilder::scan_event(Frame frame) {
+const Scan& EntryBuilder::scan_event(Frame frame, const NamespaceFilter& wanted) {
+  if (const Scan* skimmed = skim(event_skimmer_, JsonSkimmer::Of::events, frame, wanted))
+    return *skimmed;
   if (frame.message != nullptr) return scan_object(frame);
   scan_ = &json_scanner().scan_event(frame);
   return *scan_;

@@ -2,6 +2,7 @@
 #include <keelson/entry.hpp>
 #include "model/entry/compressor.hpp"
 #include "model/entry/json_scanner.hpp"
+#include "model/entry/json_skimmer.hpp"
 #include "model/entry/protobuf_scanner.hpp"
 
 namespace keelson::detail {
@@ -15,8 +16,9 @@ class EntryBuilder {
   EntryBuilder& operator=(const EntryBuilder&) = delete;
   ~EntryBuilder() = default;
 
-  const Scan& scan_object(Frame frame);
-  const Scan& scan_event(Frame frame);
+  /// `wanted` is the framer's. Some objects that it rules out may be scanned in full all the same.
+  const Scan& scan_object(Frame frame, const NamespaceFilter& wanted = {});
+  const Scan& scan_event(Frame frame, const NamespaceFilter& wanted = {});
   /// The entry for the last scan, whose frame must still be valid.
   [[nodiscard]] Ref<Entry> make();
 
@@ -29,6 +31,8 @@ class EntryBuilder {
   EntryRecipe recipe_;
   std::optional<JsonScanner> json_;
   std::optional<ProtobufScanner> protobuf_;
+  std::optional<JsonSkimmer> object_skimmer_;
+  std::optional<JsonSkimmer> event_skimmer_;
   const Scan* scan_ = nullptr;
   const ApiMessage* scanned_message_ = nullptr;  // Null after a scan of JSON.
   std::optional<Compressor> compressor_;         // For the encoding of the last entry.

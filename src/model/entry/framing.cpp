@@ -35,6 +35,10 @@ Frame FrameBuffer::finish(std::string_view last) {
   return {kept_, oversized_};
 }
 
+void FrameBuffer::rest(std::size_t chunk_bytes) {
+  if (!open_ && chunk_bytes < busy_stream_bytes) std::string{}.swap(kept_);
+}
+
 std::optional<Frame> LineFramer::next() {
   for (auto end = chunk_.find('\n'); end != std::string_view::npos; end = chunk_.find('\n')) {
     const Frame line = buffer_.finish(chunk_.substr(0, end));
@@ -42,6 +46,7 @@ std::optional<Frame> LineFramer::next() {
     if (!trim(line.text).empty()) return line;
   }
   buffer_.keep(std::exchange(chunk_, {}));
+  buffer_.rest(fed_);
   return std::nullopt;
 }
 

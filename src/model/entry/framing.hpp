@@ -16,6 +16,9 @@ namespace keelson::detail {
 
 struct ApiMessage;
 
+/// A stream that has just brought less than this may be going quiet, and gives its buffers back.
+inline constexpr std::size_t busy_stream_bytes = std::size_t{16} << 10U;
+
 struct Frame {
   std::string_view text;
   bool oversized = false;  ///< `text` is only the start of it.
@@ -23,6 +26,7 @@ struct Frame {
   /// object.
   const ApiMessage* message = nullptr;
   EventKind event = EventKind::added;  ///< Only for protobuf.
+  bool unwanted = false;               ///< Likewise. It has then not been validated.
 };
 
 /// Joins the parts of a frame that spans chunks, up to a limit.
@@ -32,6 +36,8 @@ class FrameBuffer {
   void keep(std::string_view part);
   /// The frame that ends with `last`. It is copied only if earlier parts were kept.
   Frame finish(std::string_view last);
+  /// After the last frame of a chunk of this size.
+  void rest(std::size_t chunk_bytes);
 
  private:
   std::size_t limit_;
@@ -52,18 +58,20 @@ class Framer {
 
   /// Why no more frames will come. Only protobuf has such faults, since it cannot be read past one.
   std::optional<Error> fault;
+  NamespaceFilter wanted;  ///< For protobuf, which spares the others their validation.
 };
 
 /// A watch: one document a line.
 class LineFramer final : public Framer {
  public:
   explicit LineFramer(std::size_t limit = limits::object_bytes) : buffer_(limit) {}
-  void feed(std::string_view chunk) override { chunk_ = chunk; }
+  void feed(std::string_view chunk) override { fed_ = (chunk_ = chunk).size(); }
   std::optional<Frame> next() override;
 
  private:
   FrameBuffer buffer_;
   std::string_view chunk_;
+  std::size_t fed_ = 0;
 };
 
 struct ListPage {

@@ -41,6 +41,18 @@ Result<Envelope> open_envelope(std::string_view bytes) {
   return Envelope{type.bytes, object.bytes};
 }
 
+bool is_unwanted(std::string_view object, const NamespaceFilter& wanted) {
+  constexpr std::uint64_t namespace_field = 3;
+  if (!wanted) return false;
+  WireReader outer{object};
+  WireField field;
+  if (!outer.next(field) || field.number != 1) return false;
+  for (WireReader metadata{field.bytes}; metadata.next(field) && field.number <= namespace_field;) {
+    if (field.number == namespace_field) return !field.bytes.empty() && !wanted(field.bytes);
+  }
+  return false;
+}
+
 /// The bytes that have come and are not yet used.
 class Unread {
  public:
@@ -48,12 +60,19 @@ class Unread {
     kept_.erase(0, kept_.size() - rest.size());
     if (kept_.empty() && kept_.capacity() > kept_bytes) std::string{}.swap(kept_);
     rest = kept_ += chunk;
+    busy_ = chunk.size() >= busy_stream_bytes;
+  }
+  void release_if_quiet() {
+    if (busy_ || !rest.empty()) return;
+    rest = {};
+    std::string{}.swap(kept_);
   }
   std::string_view rest;
 
  private:
   static constexpr std::size_t kept_bytes = std::size_t{256} << 10U;
   std::string kept_;
+  bool busy_ = false;
 };
 
 class EventFramer final : public Framer {
@@ -79,6 +98,7 @@ class EventFramer final : public Framer {
       }
       break;
     }
+    unread_.release_if_quiet();
     return std::nullopt;
   }
 
@@ -96,10 +116,14 @@ class EventFramer final : public Framer {
     const auto envelope = open_envelope(enveloped);
     if (!envelope) return envelope.error();
     auto valid = check_type(envelope->type, expected_.kind);
-    if (valid) valid = validate_protobuf(*expected_.message, envelope->object);
+    const bool unwanted = event != EventKind::bookmark && is_unwanted(envelope->object, wanted);
+    if (valid && !unwanted) valid = validate_protobuf(*expected_.message, envelope->object);
     if (!valid) return valid.error();
     if (event != EventKind::bookmark)
-      return Frame{.text = envelope->object, .message = expected_.message, .event = event};
+      return Frame{.text = envelope->object,
+                   .message = expected_.message,
+                   .event = event,
+                   .unwanted = unwanted};
     json_ = R"({"type":"BOOKMARK","object":{"metadata":)";
     append_json_object(json_, object_meta_message(), bytes_field(envelope->object, 1));
     return Frame{json_ += "}}"};
@@ -126,8 +150,10 @@ class ItemFramer final : public PageFramer {
     }
     for (WireField field; !fault && take_field(field);) {
       const bool in_list = place_ == Place::in_list;
-      if (auto used = in_list ? in_body(field) : in_envelope(field); !used) fault = used.error();
       if (in_list && list_left_ == 0) place_ = Place::after_list;
+      if (in_list && field.number == 2 && is_unwanted(field.bytes, wanted))
+        return Frame{.text = field.bytes, .message = expected_.message, .unwanted = true};
+      if (auto used = in_list ? in_body(field) : in_envelope(field); !used) fault = used.error();
       if (in_list && field.number == 2 && !fault)
         return Frame{.text = field.bytes, .message = expected_.message};
     }

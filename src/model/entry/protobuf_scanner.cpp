@@ -75,7 +75,7 @@ std::optional<std::string_view> ProtobufScanner::value_at(Pointer& pointer) {
 }
 
 const Scan& ProtobufScanner::scan(Frame frame) {
-  scan_ = {.event = frame.event, .object = frame.text};
+  scan_ = {.event = frame.event, .object = frame.text, .unwanted = frame.unwanted};
   WireReader reader{bytes_field(frame.text, 1)};
   for (WireField field; reader.next(field) && field.number <= meta::version;) {
     if (field.number == meta::name) scan_.name = field.bytes;

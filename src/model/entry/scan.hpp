@@ -2,6 +2,7 @@
 #include <keelson/key.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,9 @@ enum class EventKind : std::uint8_t { added, modified, deleted, bookmark, error,
   return EventKind::unknown;
 }
 
+/// Says whether the objects of a namespace are wanted. Null: all are.
+using NamespaceFilter = std::function<bool(std::string_view ns)>;
+
 /// What one pass over an object or event found. Its views last until the next scan.
 struct Scan {
   EventKind event = EventKind::added;
@@ -30,6 +34,7 @@ struct Scan {
   std::string_view uid;
   std::string_view resource_version;
   std::optional<std::string> problem;  ///< Why the object cannot be read.
+  bool unwanted = false;  ///< Then only its metadata has been read, and no entry can be made of it.
 };
 
 struct EntryRecipe {

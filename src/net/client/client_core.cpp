@@ -63,8 +63,8 @@ Task<Result<std::string>> ClientCore::get(Target target, Duration timeout) const
 }
 
 Task<Result<std::string>> ClientCore::list(Ref<Resource> resource, ListOptions which,
-                                           std::function<void(Frame)> item,
-                                           bool first_page_only) const {
+                                           std::function<void(Frame)> item, bool first_page_only,
+                                           NamespaceFilter wanted) const {
   const auto failure = [&](const Error& error) {
     return explain(error, "listing", {resource, {resource->namespaced ? which.ns : "", ""}});
   };
@@ -82,6 +82,7 @@ Task<Result<std::string>> ClientCore::list(Ref<Resource> resource, ListOptions w
     const auto framer =
         format.page_framer(find_header((*stream)->head().headers, "Content-Type").value_or(""));
     if (!framer) co_return failure(framer.error());
+    (*framer)->wanted = wanted;
     auto page = co_await read_page(stream->get(), framer->get(), &item);
     if ((*framer)->fault) co_return failure(fallback->add(resource->kind, page.error(), options));
     if (!page) co_return failure(page.error());

@@ -35,7 +35,8 @@ struct ClientCore {
   /// `page_size` 0 is unpaged; `first_page_only` stops early.
   [[nodiscard]] Task<Result<std::string>> list(Ref<Resource> resource, ListOptions which,
                                                std::function<void(Frame)> item,
-                                               bool first_page_only = false) const;
+                                               bool first_page_only = false,
+                                               NamespaceFilter wanted = {}) const;
 };
 
 enum class WriteKind : std::uint8_t { change, removal, removal_of_many };

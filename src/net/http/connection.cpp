@@ -48,7 +48,6 @@ Executor socket_executor(const Executor& executor) {
   return strand.target<Strand>()->get_inner_executor();
 }
 
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): see `buffer_`.
 Connection::Connection(Socket socket) : socket_(std::move(socket)), tls_(nullptr, SSL_free) {
   tune_socket(descriptor());
 }
@@ -119,8 +118,9 @@ Connection::Progress Connection::tls_setback(int returned) {
 }
 
 Connection::Progress Connection::read_some() {
-  char* const into = buffer_.data() + end_;
-  const std::size_t room = buffer_.size() - end_;
+  if (!buffer_) buffer_ = std::make_unique_for_overwrite<std::array<char, buffer_bytes>>();
+  char* const into = buffer_->data() + end_;
+  const std::size_t room = buffer_bytes - end_;
   if (!tls_) return receive(into, room);
   std::size_t count = 0;
   const int returned = SSL_read_ex(tls_.get(), into, room, &count);
@@ -248,16 +248,22 @@ Task<Result<void>> Connection::write(std::string_view bytes) {
 }
 
 Task<Result<void>> Connection::fill() {
-  std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+  const bool busy = end_ >= buffer_bytes / 4;
+  if (buffer_) std::memmove(buffer_->data(), buffer_->data() + begin_, end_ - begin_);
   end_ -= std::exchange(begin_, 0);
   const std::size_t had = end_;
-  if (had == buffer_.size()) co_return Error{Errc::malformed, "a header or line is too long"};
+  if (had == buffer_bytes) co_return Error{Errc::malformed, "a header or line is too long"};
   if (tls_) ERR_clear_error();
-  while (failure_.empty() && end_ < buffer_.size()) {
+  while (failure_.empty() && end_ < buffer_bytes) {
     const Progress progress = read_some();
     end_ += progress.bytes;
     if (progress.bytes > 0) continue;
     if (end_ > had || !failure_.empty()) break;
+    // A process may have a thousand watches that are quiet for minutes.
+    if (end_ == 0 && !busy) {
+      buffer_.reset();
+      if (tls_) SSL_free_buffers(tls_.get());
+    }
     if (auto ready = co_await wait(progress.wait); !ready) co_return ready;
   }
   if (end_ == had) co_return failure();

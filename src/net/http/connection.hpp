@@ -49,7 +49,7 @@ class Connection {
   /// Adds at least one byte to `buffered`, and all that have arrived and fit. It must not be full.
   [[nodiscard]] Task<Result<void>> fill();
   [[nodiscard]] std::string_view buffered() const {
-    return {buffer_.data() + begin_, end_ - begin_};
+    return buffer_ ? std::string_view{buffer_->data() + begin_, end_ - begin_} : std::string_view{};
   }
   void consume(std::size_t bytes) { begin_ += bytes; }
 
@@ -87,7 +87,8 @@ class Connection {
   std::uint64_t bytes_sent_ = 0;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
-  std::array<char, buffer_bytes> buffer_;  // Left unset, so that unused pages cost no memory.
+  std::unique_ptr<std::array<char, buffer_bytes>>
+      buffer_;  // Null while it waits with nothing in it.
 };
 
 }  // namespace keelson::wire

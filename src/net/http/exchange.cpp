@@ -106,6 +106,7 @@ Task<Result<std::string_view>> Exchange::read_piece() {
   if (cancellation.cancelled() != boost::asio::cancellation_type::none) {
     co_return fail(cancelled_error());
   }
+  if (body_.size() < Connection::buffer_bytes / 4) std::string{}.swap(body_);
   body_.clear();
   for (;;) {
     if (auto decoded = decode_buffered(); !decoded) co_return decoded.error();

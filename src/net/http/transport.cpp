@@ -66,6 +66,7 @@ Result<void> may_go_on(const boost::asio::cancellation_state& caller, const Dead
   return {};
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base has no behaviour to confuse.
 class PooledTransport final : public Transport,
                               public std::enable_shared_from_this<PooledTransport> {
   using Self = std::shared_ptr<PooledTransport>;

@@ -28,7 +28,7 @@ Result<int> exit_code_in(const Json& status) {
   if (string_at(status, "/status") == "Success") return 0;
   Json typed = status;
   if (typed.is_object()) typed.get_object()["kind"] = "Status";
-  const Error error = detail::error_from_status(to_text(typed), 0);
+  Error error = detail::error_from_status(to_text(typed), 0);
   for (const ErrorCause& cause : error.causes) {
     int code = 0;
     const char* const end = cause.message.data() + cause.message.size();

@@ -94,6 +94,11 @@ Json configuration_of(const Operator& program, const Settings& settings, const M
     if (const auto& watched = manager.options().namespaces; !watched.empty())
       namespaces.match_expressions.push_back(
           {"kubernetes.io/metadata.name", SelectorOperator::In, watched});
+    const LabelSelector selected =
+        LabelSelector::parse(manager.options().namespace_selector).value();
+    for (const auto& [label, value] : selected.match_labels)
+      namespaces.match_expressions.push_back({label, SelectorOperator::In, {value}});
+    std::ranges::copy(selected.match_expressions, std::back_inserter(namespaces.match_expressions));
     if (namespaces != LabelSelector{}) hook.namespace_selector = std::move(namespaces);
     if (when.objects != LabelSelector{}) hook.object_selector = when.objects;
     if (detail::built_in_resource(when.kind)) hook.match_conditions = {not_its_own_objects(names)};

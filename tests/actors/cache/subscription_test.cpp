@@ -70,7 +70,7 @@ TEST_CASE("an informer runs for as long as it is held", "[subscription]") {
   first.reset();
   CHECK(consistently([&] { return rig.server.open_watches() == 1; }, 50ms));
   second.reset();
-  CHECK(rig.server.open_watches() == 0);
+  CHECK(eventually([&] { return rig.server.open_watches() == 0; }));
   CHECK(informer->find("default", "a"));
 }
 

@@ -45,24 +45,28 @@ TEST_CASE("names that differ by a digit fall evenly", "[shards]") {
 }
 
 TEST_CASE("only the leader's own declaration puts a number of shards in force", "[shards]") {
+  using detail::Sharding;
   const auto in_force = [](const char* holder, const char* declared) {
     return detail::shards_in_force(
         {.metadata = {.annotations = {{detail::shards_annotation, declared},
                                       {detail::shards_author_annotation, "a"}}},
          .spec = {.holder_identity = holder}});
   };
-  CHECK(in_force("a", "3") == 3U);
-  CHECK(in_force("", "3") == 3U);
-  CHECK(in_force("a go process", "3") == 1U);
-  for (const char* unclear : {"changing", "", "0", "-3", "3x", "99999999999999999999"})
+  CHECK(in_force("a", "3") == Sharding{3});
+  CHECK(in_force("", "3") == Sharding{3});
+  CHECK(in_force("a go process", "3") == Sharding{});
+  CHECK(in_force("a", "3 by namespace") == Sharding{3, ShardBy::ns});
+  for (const char* unclear :
+       {"changing", "", "0", "-3", "3x", "3 by label", "99999999999999999999"})
     CHECK_FALSE(in_force("a", unclear));
-  CHECK(detail::shards_in_force({}) == 1U);
+  CHECK(detail::shards_in_force({}) == Sharding{});
 
-  CHECK_FALSE(detail::must_outwait(1, 3));
-  CHECK_FALSE(detail::must_outwait(3, 3));
-  CHECK(detail::must_outwait(3, 1));
-  CHECK(detail::must_outwait(3, 4));
-  CHECK(detail::must_outwait(std::nullopt, 1));
+  CHECK_FALSE(detail::must_outwait(Sharding{1}, {3}));
+  CHECK_FALSE(detail::must_outwait(Sharding{3}, {3}));
+  CHECK(detail::must_outwait(Sharding{3}, {1}));
+  CHECK(detail::must_outwait(Sharding{3}, {4}));
+  CHECK(detail::must_outwait(std::nullopt, {1}));
+  CHECK(detail::must_outwait(Sharding{3}, {3, ShardBy::ns}));
 
   CHECK(detail::check_election({.shards = 0}).is(Errc::bad_input));
   CHECK(detail::check_election({.shards = max_shards + 1}).is(Errc::bad_input));

@@ -1,6 +1,6 @@
 #include <keelson/actor.hpp>
 #include <keelson/testkit/temp_dir.hpp>
-#include "actors/manager/cpus.hpp"
+#include "actors/manager/cgroups.hpp"
 #include "support/rig.hpp"
 
 #include <boost/asio/co_spawn.hpp>

@@ -17,8 +17,9 @@ TEST_CASE("the shipped alerts read only series that exist", "[alerts]") {
   std::size_t found = 0;
   for (std::string series; RE2::FindAndConsume(&unread, selector, &series); ++found) {
     CAPTURE(series);
-    // Prometheus makes `up` itself.
-    CHECK((series == "up" || contains(metrics, '\n' + series + '{')));
+    // Prometheus makes `up` itself. The other appears under pressure, as the manager's tests show.
+    CHECK((series == "up" || series == "keelson_memory_pressure_bytes" ||
+           contains(metrics, '\n' + series + '{')));
   }
   CHECK(found > 1);
 }

@@ -39,6 +39,7 @@ tests:
       - {series: 'workqueue_depth{job="keelson", controller="c", priority="0"}', values: 500x30}
       - {series: 'workqueue_longest_running_processor_seconds{job="keelson", controller="c"}', values: 0+60x30}
       - {series: 'controller_runtime_reconcile_panics_total{job="keelson", controller="c"}', values: 0x20 1x9}
+      - {series: 'keelson_memory_pressure_bytes{job="keelson", watch="Pod"}', values: _x20 9e8 stale}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 30m
@@ -53,3 +54,4 @@ tests:
           - {labels: '{alertname="KeelsonFallingBehind"}', value: 1}
           - {labels: '{alertname="KeelsonReconcileStuck"}', value: 1}
           - {labels: '{alertname="KeelsonReconcileThrew"}', value: 1}
+          - {labels: '{alertname="KeelsonMemoryNearLimit"}', value: 1}

@@ -37,7 +37,8 @@ std::string upstream_row(const TsvRow& row) {
   if (contains(row[5], "omitzero")) presence = "omitzero";
   if (contains(row[5], "inline")) presence = "inline";
   const std::string type = row[3] == "FieldsV1" ? "RawExtension" : row[3];
-  return fmt::format("{} {} {} {} {} {} {} {}", row[1], row[2], type, row[4], presence, row[7], contains(row[8], "merge"), row[9]);
+  return fmt::format("{} {} {} {} {} {} {} {}", row[1], row[2], type, row[4], presence, row[7],
+                     contains(row[8], "merge"), row[9]);
 }
 
 std::string own_row(const ApiField& row) {
@@ -53,7 +54,9 @@ std::string own_row(const ApiField& row) {
       "{} {} {} {} {} {} {} {}", row.number, row.name,
       row.message != nullptr ? row.message->name : types.at(static_cast<std::size_t>(row.type)),
       shapes.at(static_cast<std::size_t>(row.shape)),
-      presences.at(static_cast<std::size_t>(row.presence)), keys, row.patch_strategy == detail::PatchStrategy::merge, row.patch_key != nullptr ? row.patch_key : "");
+      presences.at(static_cast<std::size_t>(row.presence)), keys,
+      row.patch_strategy == detail::PatchStrategy::merge,
+      row.patch_key != nullptr ? row.patch_key : "");
 }
 
 void gather(const ApiMessage& message, std::set<const ApiMessage*>& all) {
