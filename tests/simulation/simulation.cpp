@@ -263,6 +263,8 @@ Plan random_plan(std::uint32_t seed) {
   plan.selects_namespaces =
       dice.percent(40) && std::ranges::count(plan.topics, Topic::workload_identity) == 0;
   if (plan.selects_namespaces) plan.odds[Fault::relabelled] = 5 + dice.below(30);
+  // A namespace that is refused is taken to be so for every replica, and none gives way for it.
+  if (plan.selects_namespaces && plan.replicas > 1) plan.odds.erase(Fault::lost_rights);
   return plan;
 }
 

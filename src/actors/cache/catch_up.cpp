@@ -3,8 +3,6 @@
 #include "model/entry/protobuf_scanner.hpp"
 #include "model/object/resource_version.hpp"
 
-#include <boost/asio/this_coro.hpp>
-
 #include <algorithm>
 
 namespace keelson::detail {
@@ -16,32 +14,21 @@ constexpr std::chrono::seconds catch_up_patience{1};
 /// Compares one watcher's table with the server. It lives on that watcher's strand.
 class CatchUp {
  public:
-  CatchUp(Informer& informer, Partition& partition, const Watcher& watcher,
-          const ClientCore& client)
+  CatchUp(Informer& informer, Partition& partition, Watcher& watcher, const ClientCore& client)
       : informer_(&informer), partition_(&partition), watcher_(&watcher), client_(&client) {}
 
-  /// Answers requests until the watcher cannot be shown to catch up, and then cancels `group`.
-  Task<Result<void>> serve(TaskGroup group) const {
-    while (true) {
-      const Gate progress = informer_->next_progress();
-      partition_->asked.close();
-      Result<void> outcome;
-      if (informer_->is_up_to_date(*partition_)) {
-        outcome = co_await partition_->asked.wait();
-      } else if (watcher_->lists()) {
-        outcome = co_await progress.wait();
-      } else if (watcher_->in_doubt()) {
-        outcome = Error{Errc::disconnected, "the watch was broken"};
-      } else {
-        outcome = co_await check();
-      }
+  Task<Result<void>> run() const {
+    // A list that is under way asks for another look when it is complete.
+    while (!watcher_->stopped() && !watcher_->lists() && !informer_->is_up_to_date(*partition_)) {
+      Result<void> outcome = Error{Errc::disconnected, "the watch was broken"};
+      if (!watcher_->in_doubt()) outcome = co_await check();
       if (outcome.is(Errc::cancelled)) co_return outcome;
       if (outcome || watcher_->lists()) continue;
       client_->options.log.info("listing again, to be sure that the cache is up to date",
                                 {{"watch", informer_->name()}, {"why", outcome.error().text()}});
-      group.cancel();
-      co_return Result<void>{};
+      watcher_->list_again();
     }
+    co_return Result<void>{};
   }
 
  private:
@@ -94,26 +81,16 @@ class CatchUp {
 
   Informer* informer_;
   Partition* partition_;
-  const Watcher* watcher_;
+  Watcher* watcher_;
   const ClientCore* client_;
 };
 
 }  // namespace
 
-Task<Result<void>> run_checked_watcher(Informer* informer, std::shared_ptr<Partition> partition,
-                                       WatcherMeans means) {
-  const Executor strand = co_await boost::asio::this_coro::executor;
-  Watcher watcher{*informer, *partition, means};
-  const CatchUp catch_up{*informer, *partition, watcher, *means.client};
-  while (!partition->left) {
-    const TaskGroup all = partition->watching = TaskGroup{};
-    all.spawn(strand, watcher.run());
-    all.spawn(strand, catch_up.serve(all));
-    if (informer->shards() > 1) all.spawn(strand, watcher.follow_shards(all));
-    if (auto joined = co_await all.join(); !joined) co_return joined;
-    watcher.start_over();
-  }
-  co_return Result<void>{};
+Task<Result<void>> catch_up(Informer* informer, Partition* partition, Watcher* watcher,
+                            const ClientCore* client) {
+  const CatchUp checker{*informer, *partition, *watcher, *client};
+  co_return co_await checker.run();
 }
 
 Task<Result<void>> wait_for_shards(Informers informers, ShardMoments shards) {

@@ -19,12 +19,10 @@ struct ListSummary {
   }
 };
 
-/// Runs a watcher until it is cancelled or its namespace leaves, and whenever `bring_up_to_date`
-/// asks, checks that it has caught up with the server. One that does not get there is made to list
-/// again.
-[[nodiscard]] Task<Result<void>> run_checked_watcher(Informer* informer,
-                                                     std::shared_ptr<Partition> partition,
-                                                     WatcherMeans means);
+/// If `bring_up_to_date` has asked, checks that the watcher has caught up with the server. One that
+/// does not get there is made to list again. Errors: `cancelled`.
+[[nodiscard]] Task<Result<void>> catch_up(Informer* informer, Partition* partition,
+                                          Watcher* watcher, const ClientCore* client);
 
 /// Waits until each of these that has synced holds all that the server did at
 /// `since`. Errors: `cancelled`.

@@ -1,8 +1,8 @@
 #pragma once
 #include <keelson/cache.hpp>
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <boost/unordered/unordered_map.hpp>
 
 #include <cstdint>
 #include <map>
@@ -60,7 +60,7 @@ class EntrySet {
     }
   };
   using Bucket = boost::unordered_flat_set<Slot*>;
-  using Index = boost::unordered_flat_map<std::string, Bucket>;
+  using Index = boost::unordered_map<std::string, Bucket>;  // A flat one starts at 2 KiB.
   using Value = std::optional<std::string_view>;
 
   static void refile(Index& index, Slot* slot, Value from, Value to);

@@ -1,8 +1,9 @@
 #include "actors/cache/informer.hpp"
 
-#include "actors/cache/catch_up.hpp"
+#include "actors/cache/watcher_set.hpp"
 #include "model/entry/entry_builder.hpp"
 #include "net/async/coroutine.hpp"
+#include "net/client/client_core.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -118,7 +119,7 @@ Task<Result<void>> Informer::run(WatcherMeans means) {
     log_ = means.client->options.log.with(
         "watch", watch_name(kind_, watch_, {dynamic_, selecting_}, logged_namespaces));
   }
-  watchers.spawn(strand, keep_watchers(std::move(means), watchers));
+  watchers.spawn(strand, run_watchers(this, std::move(means)));
   auto outcome = co_await watchers.join();
   if (!dropped_) co_return outcome;
   // A store may outlive its watch.
@@ -126,27 +127,9 @@ Task<Result<void>> Informer::run(WatcherMeans means) {
   co_return outcome;
 }
 
-Task<Result<void>> Informer::keep_watchers(WatcherMeans means, TaskGroup watchers) {
-  const Executor strand = co_await boost::asio::this_coro::executor;
-  for (std::map<std::string, std::shared_ptr<Partition>> started;;) {
-    partitions_changed_.close();
-    auto before = std::exchange(started, {});
-    for (const auto& partition : partitions()) {
-      started[partition->ns] = partition;
-      if (before[partition->ns] == partition) {
-        before.erase(partition->ns);
-      } else {
-        watchers.spawn(strand, run_checked_watcher(this, partition, means));
-      }
-    }
-    for (const auto& [ns, partition] : std::exchange(before, {})) {
-      if (!partition) continue;
-      partition->left = true;
-      partition->watching.cancel();
-    }
-    check_synced();
-    if (auto waited = co_await partitions_changed_.wait(); !waited) co_return waited;
-  }
+void Informer::ask_to_tend(Partition& partition) {
+  partition.needs_tending = true;
+  attention_.open();
 }
 
 std::shared_ptr<EntryBuilder> Informer::builder_for(const Kind& version) {
@@ -274,7 +257,7 @@ void Informer::ask_to_catch_up(Moment since) {
     const std::scoped_lock lock{mutex_};
     wanted_since_ = std::max(wanted_since_, since);
   }
-  for (const auto& partition : partitions()) partition->asked.open();
+  for (const auto& partition : partitions()) ask_to_tend(*partition);
 }
 
 bool Informer::has_caught_up(const Partition& partition, Moment since) const {
@@ -323,7 +306,7 @@ void Informer::report(Partition& partition, WatchPhase phase, std::optional<Erro
     partition.failure = std::move(failure);
     partition.refused = refused;
   }
-  partition.asked.open();  // A kind that was absent may be back.
+  ask_to_tend(partition);  // A kind that was absent may be back.
   signal_progress();
   for (const Observer& observer : observers_) {
     if (observer.status) call(observer.status, status());

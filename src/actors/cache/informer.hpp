@@ -1,4 +1,5 @@
 #pragma once
+#include <keelson/sync.hpp>
 #include "actors/cache/partition.hpp"
 #include "actors/cache/subscription.hpp"
 
@@ -129,6 +130,13 @@ class Informer {
   [[nodiscard]] std::shared_ptr<EntryBuilder> builder_for(const Kind& version);
   /// Whether it is, for all who have asked.
   [[nodiscard]] bool is_up_to_date(const Partition& partition) const;
+  [[nodiscard]] std::vector<std::shared_ptr<Partition>> partitions() const;
+  /// Opened when they have changed, or one needs tending.
+  [[nodiscard]] const Gate& attention() const { return attention_; }
+  /// Whether they have changed since the last call.
+  [[nodiscard]] bool take_partition_changes() { return partitions_changed_.exchange(false); }
+  void ask_to_tend(Partition& partition);
+  void check_synced();
   void found(Ref<Resource> resource);
   /// Stores one event, and then tells of it.
   void apply(Partition& partition, Ref<Entry> entry, bool deleted, std::uint64_t version);
@@ -172,9 +180,6 @@ class Informer {
 
   void require_unfrozen() const;
   void signal_progress();
-  [[nodiscard]] Task<Result<void>> keep_watchers(WatcherMeans means, TaskGroup watchers);
-  [[nodiscard]] std::vector<std::shared_ptr<Partition>> partitions() const;
-  void check_synced();
 
   // Under the mutex.
   [[nodiscard]] bool has_caught_up(const Partition& partition, Moment since) const;
@@ -199,7 +204,8 @@ class Informer {
   // By namespace. Only if it is selecting do they change, under the mutex; the first is then for
   // a kind that turns out to be cluster-scoped.
   std::map<std::string, std::shared_ptr<Partition>, std::less<>> partitions_;
-  Gate partitions_changed_;
+  std::atomic<bool> partitions_changed_ = true;
+  Gate attention_;
   std::shared_ptr<EntryBuilder> builder_;
   std::vector<Observer> observers_;
   std::atomic<bool> frozen_ = false;

@@ -65,7 +65,8 @@ void Informer::select_namespaces(const std::set<std::string>& selected) {
         add_partition(ns, true);
     }
   }
-  partitions_changed_.open();
+  partitions_changed_ = true;
+  attention_.open();
   signal_progress();
 }
 
@@ -77,7 +78,7 @@ void Informer::hold_shards(ShardMoments began) {
     shards_held_ = std::move(began);
     last_shard_taken_ = std::max(last_shard_taken_, std::ranges::max(shards_held_));
   }
-  for (const auto& partition : partitions()) partition->resharded.open();
+  for (const auto& partition : partitions()) ask_to_tend(*partition);
   signal_progress();
 }
 
@@ -107,7 +108,7 @@ void Informer::report_listed(Partition& partition, ShardSet shards, Moment began
       if (shards[shard]) partition.listed_at[shard] = began;
     }
   }
-  partition.resharded.open();
+  ask_to_tend(partition);
   signal_progress();
 }
 

@@ -1,5 +1,4 @@
 #pragma once
-#include <keelson/sync.hpp>
 #include "actors/cache/entry_table.hpp"
 #include "actors/cache/shard_set.hpp"
 
@@ -18,8 +17,8 @@ struct Partition {
   std::atomic<std::uint64_t> checks = 0;
   std::atomic<std::size_t> staged_bytes = 0;  ///< Of the new entries of a list under way.
   std::atomic<TimePoint> contact = std::chrono::steady_clock::now();
-  Gate asked;      ///< Opened when it may have to catch up.
-  Gate resharded;  ///< Opened when it may have shards to list or forget.
+  /// It may have to catch up, or have shards to list or forget.
+  std::atomic<bool> needs_tending = false;
 
   // Only the watcher writes these, under the informer's mutex.
   WatchPhase phase = WatchPhase::listing;
@@ -30,10 +29,6 @@ struct Partition {
   /// The table has all that the server had at this moment.
   Moment up_to_date_at{};
   ShardMoments listed_at;  ///< When the list began that brought each shard, if they are divided.
-
-  // Only the informer's strand touches these.
-  TaskGroup watching;
-  bool left = false;
 
   /// A selected namespace that cannot be listed, as when its RoleBinding is missing, holds up no
   /// other.

@@ -2,6 +2,8 @@
 
 #include "model/object/resource_version.hpp"
 
+#include <boost/asio/this_coro.hpp>
+
 #include <algorithm>
 
 namespace keelson::detail {
@@ -33,38 +35,53 @@ Watcher::Watcher(Informer& informer, Partition& partition, WatcherMeans means)
       log_(informer.log()),
       plan_(informer.tuning()) {}
 
-void Watcher::start_over() {
-  plan_.start_over();
-  end_gain();
+void Watcher::stop() {
+  stopped_ = true;
+  if (gain_) gain_->cancel();
+  interrupt_.emit(boost::asio::cancellation_type::terminal);
 }
 
-Task<Result<void>> Watcher::run() {
-  while (true) {
-    auto outcome = co_await take_step();
-    staged_ = {};
-    partition_->staged_bytes = 0;
-    if (outcome.is(Errc::cancelled)) co_return outcome;
-    if (!outcome && fell_back(outcome.error())) continue;  // The same step, in JSON.
-    if (!outcome && plan_.delay() == Duration::zero()) {
-      log_.debug("trying another way", {{"error", outcome.error().text()}});
-    } else if (!outcome) {
-      if (auto noted = co_await on_failure(outcome.error()); !noted) co_return noted;
-    }
-    if (auto slept = co_await sleep_for(jittered(plan_.delay(), 1), client_->options.clock); !slept)
-      co_return slept;
+void Watcher::list_again() {
+  list_due_ = true;
+  interrupt_.emit(boost::asio::cancellation_type::terminal);
+}
+
+Task<void> Watcher::run() {
+  co_await boost::asio::this_coro::throw_if_cancelled(false);
+  while (!stopped_) {
+    if (std::exchange(list_due_, false)) plan_.start_over();
+    const auto watches = co_await take_step();
+    Result<void> outcome = watches ? Result<void>{} : watches.error();
+    if (watches && *watches) outcome = co_await watch();
+    co_await pause_after(std::move(outcome));
+    co_await boost::asio::this_coro::reset_cancellation_state();
   }
 }
 
-Task<Result<void>> Watcher::take_step() {
+Task<void> Watcher::pause_after(Result<void> outcome) {
+  staged_ = {};
+  partition_->staged_bytes = 0;
+  if (outcome.is(Errc::cancelled)) co_return;
+  if (!outcome && fell_back(outcome.error())) co_return;  // The same step, in JSON.
+  if (!outcome && plan_.delay() == Duration::zero()) {
+    log_.debug("trying another way", {{"error", outcome.error().text()}});
+  } else if (!outcome) {
+    std::ignore = co_await on_failure(outcome.error());
+  }
+  std::ignore = co_await sleep_for(jittered(plan_.delay(), 1), client_->options.clock);
+}
+
+Task<Result<bool>> Watcher::take_step() {
   if (plan_.step() == WatchStep::empty_cache) {
     staged_ = {.began = this_moment(), .shards = shards_.kept};
-    auto emptied = co_await commit("");
+    co_await commit("");
     plan_.start_over();
-    co_return emptied;
+    co_return false;
   }
-  auto outcome = co_await find_kind();
-  if (outcome && resource_->namespaced && !partition_->ns.empty())
+  Result<void> outcome;
+  if (!partition_->ns.empty() && (!resource_ || resource_->namespaced))
     outcome = co_await starts_.acquire();
+  if (outcome) outcome = co_await find_kind();
   if (outcome) {
     staged_ = {.began = this_moment()};
     prepare_shards();
@@ -72,13 +89,13 @@ Task<Result<void>> Watcher::take_step() {
     by_content_ = compares_content();
     const WatchStep step = plan_.step();
     const bool in_pages = step == WatchStep::paged_list || (plan_.lists() && lists_nothing());
-    if (step != WatchStep::verify && !in_pages) co_return co_await watch();
+    if (step != WatchStep::verify && !in_pages) co_return true;
     auto listing = step == WatchStep::verify ? verify() : list_in_pages();
     outcome = co_await std::move(listing);
   }
-  if (!outcome && !outcome.is(Errc::cancelled) && !fell_back(outcome.error()))
-    plan_.failed(outcome.error());
-  co_return outcome;
+  if (outcome) co_return false;
+  if (!outcome.is(Errc::cancelled) && !fell_back(outcome.error())) plan_.failed(outcome.error());
+  co_return outcome.error();
 }
 
 Task<Result<void>> Watcher::find_kind() {
@@ -178,7 +195,7 @@ void Watcher::stage(const Scan& scan) {
   if (entry && staged_.entries.put(entry).entry != entry) staged_.order.push_back(std::move(entry));
 }
 
-Task<Result<void>> Watcher::commit(std::string version) {
+Task<void> Watcher::commit(std::string version) {
   plan_.listed(version, staged_.entries.size());
   listed_kind_ = resource_->kind;
   awaited_ = {};
@@ -189,8 +206,8 @@ Task<Result<void>> Watcher::commit(std::string version) {
   if (shards_.divides()) informer_->tell_missed();
   informer_->report_up_to_date(*partition_, began);
   informer_->report_synced(*partition_);
+  informer_->ask_to_tend(*partition_);
   informer_->tell_quiet();
-  co_return Result<void>{};
 }
 
 Task<Result<void>> Watcher::list_in_pages() {
@@ -203,9 +220,9 @@ Task<Result<void>> Watcher::list_in_pages() {
       [&](Frame frame) { stage(builder_->scan_object(frame, wanted)); }, lists_nothing(), wanted);
   if (!version) co_return version.error();
   partition_->contact = std::chrono::steady_clock::now();
-  auto committed = co_await commit(*version);
+  co_await commit(*version);
   if (plan_.polls()) informer_->report(*partition_, WatchPhase::watching);
-  co_return committed;
+  co_return Result<void>{};
 }
 
 Task<Result<void>> Watcher::verify() {

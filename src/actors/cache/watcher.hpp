@@ -6,6 +6,8 @@
 #include "model/entry/entry_builder.hpp"
 #include "net/client/client_core.hpp"
 
+#include <boost/asio/cancellation_signal.hpp>
+
 namespace keelson::detail {
 
 /// Keeps one partition of an informer up to date: the I/O around a `WatchPlan`.
@@ -15,15 +17,21 @@ class Watcher {
  public:
   Watcher(Informer& informer, Partition& partition, WatcherMeans means);
 
-  /// Returns only when cancelled.
-  [[nodiscard]] Task<Result<void>> run();
-  /// Beside `run`: lists the shards that are gained, and forgets those that are lost. If only a
-  /// whole list will do, it cancels `group`.
-  [[nodiscard]] Task<Result<void>> follow_shards(TaskGroup group);
-  /// Between runs: the next is to begin with a list.
-  void start_over();
+  /// Returns after `stop`. It must be spawned on `slot`, through which it breaks off its own steps.
+  [[nodiscard]] Task<void> run();
+  [[nodiscard]] boost::asio::cancellation_slot slot() { return interrupt_.slot(); }
+  void stop();
+  [[nodiscard]] bool stopped() const { return stopped_; }
+  /// Breaks off whatever it is doing.
+  void list_again();
+
+  /// Forgets the shards that are lost. If it gives true, `list_gained` must follow.
+  [[nodiscard]] Task<Result<bool>> follow_shards();
+  /// Beside the watch. If that cannot be done, it has everything listed again.
+  [[nodiscard]] Task<Result<void>> list_gained();
+
   /// Whether a list is under way or comes next.
-  [[nodiscard]] bool lists() const { return plan_.lists(); }
+  [[nodiscard]] bool lists() const { return plan_.lists() || list_due_; }
   /// Whether the table may be from a history that the server no longer has.
   [[nodiscard]] bool in_doubt() const { return plan_.verify_in() || !awaited_.empty(); }
   /// Once it has listed: the objects that it follows.
@@ -36,17 +44,24 @@ class Watcher {
     Duration timeout{};
     bool heard = false;
     bool restarted = false;  ///< The server began it with objects that the table has.
-    bool committing = false;
-    Gate ended;
+    std::optional<std::string> list_version;  ///< Set while its complete list is being committed.
+    TimePoint started;
+    std::optional<StreamMonitor> monitor;
+    std::unique_ptr<Alarm> alarm;  ///< For the monitor's next look.
+    StreamVerdict verdict = StreamVerdict::go_on;
+    std::unique_ptr<HttpStream> body;
+    std::unique_ptr<Framer> framer;
   };
   enum class Flow : std::uint8_t { go_on, list_complete, stop };
 
   // watcher.cpp: the steps, and lists.
-  Task<Result<void>> take_step();
+  /// Does all but a watch. Gives true if it is a watch that is to follow.
+  Task<Result<bool>> take_step();
+  Task<void> pause_after(Result<void> outcome);
   Task<Result<void>> find_kind();
   Task<Result<void>> list_in_pages();
   Task<Result<void>> verify();
-  Task<Result<void>> commit(std::string version);
+  Task<void> commit(std::string version);
   Task<Result<void>> on_failure(Error error);
   void stage(const Scan& scan);
   /// Null, and logged, if there is no telling which object was scanned.
@@ -58,9 +73,13 @@ class Watcher {
 
   // watcher_stream.cpp: watches and streaming lists.
   Task<Result<void>> watch();
-  Task<Result<StreamVerdict>> follow_with_monitor(Stream* stream);
-  Task<Result<void>> follow(Stream* stream);
-  Task<Result<void>> read_events(HttpStream* body, Framer* framer, Stream* stream);
+  void begin_stream(Stream& stream, const Executor& strand);
+  void look_at_later(Stream& stream);
+  Task<Result<void>> open_stream(Stream* stream);
+  /// Takes the frames that have come, until one ends the stream or its list.
+  Result<Flow> take_frames(Stream& stream);
+  Task<void> complete_list(Stream* stream);
+  Result<void> end_stream(const Stream& stream, const Result<void>& outcome);
   [[nodiscard]] Result<HttpRequest> watch_request(const Stream& stream,
                                                   const WireFormat& format) const;
   Result<Flow> on_event(const Scan& scan, bool oversized, Stream& stream);
@@ -76,10 +95,8 @@ class Watcher {
   [[nodiscard]] bool lists_nothing() const { return shards_.divides() && staged_.shards.none(); }
   /// Deals with an event unless it is to be stored now.
   [[nodiscard]] bool diverts(const Scan& scan);
-  Task<Result<void>> list_gained(TaskGroup group);
   Task<Result<std::string>> list_into_table();
   void complete_gain(std::uint64_t list_version, Moment began);
-  void end_gain();
   Task<Result<void>> forget_lost();
 
   struct HeldBack {
@@ -102,6 +119,9 @@ class Watcher {
   boost::unordered_flat_set<Key, std::hash<Key>> awaited_;
   std::uint64_t awaited_version_ = 0;
   std::string last_complaint_;
+  boost::asio::cancellation_signal interrupt_;
+  bool stopped_ = false;
+  bool list_due_ = false;
 
   ShardFilter shards_;
   std::optional<TaskGroup> gain_;      // Set while gained shards are being listed.

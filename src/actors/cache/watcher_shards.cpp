@@ -45,26 +45,20 @@ bool Watcher::diverts(const Scan& scan) {
   return true;
 }
 
-Task<Result<void>> Watcher::follow_shards(TaskGroup group) {
-  const Executor strand = co_await boost::asio::this_coro::executor;
-  while (true) {
-    partition_->resharded.close();
-    const auto [wanted, listed] = informer_->shards_of(*partition_);
-    staged_.shards &= wanted;
-    shards_.kept &= listed;
-    shards_.gaining &= wanted;
-    if (gain_ && shards_.gaining.none()) gain_->cancel();
-    if (auto forgotten = co_await forget_lost(); !forgotten) co_return forgotten;
+Task<Result<bool>> Watcher::follow_shards() {
+  if (!shards_.divides()) co_return false;
+  const auto [wanted, listed] = informer_->shards_of(*partition_);
+  staged_.shards &= wanted;
+  shards_.kept &= listed;
+  shards_.gaining &= wanted;
+  if (gain_ && shards_.gaining.none()) gain_->cancel();
+  if (auto forgotten = co_await forget_lost(); !forgotten) co_return forgotten.error();
 
-    const ShardSet lacking = wanted & ~shards_.kept;
-    const bool settled = !partition_->resharded.is_open() && !gain_ && !plan_.lists();
-    if (shards_.divides() && lacking.any() && settled) {
-      shards_.gaining = lacking;
-      gain_.emplace();
-      group.spawn(strand, list_gained(group));
-    }
-    if (auto waited = co_await partition_->resharded.wait(); !waited) co_return waited;
-  }
+  const ShardSet lacking = wanted & ~shards_.kept;
+  if (lacking.none() || partition_->needs_tending || gain_ || lists() || stopped_) co_return false;
+  shards_.gaining = lacking;
+  gain_.emplace();
+  co_return true;
 }
 
 Task<Result<void>> Watcher::forget_lost() {
@@ -100,28 +94,29 @@ Task<Result<std::string>> Watcher::list_into_table() {
   co_return co_await client_->list(resource_, selection(), store, false, gained);
 }
 
-Task<Result<void>> Watcher::list_gained(TaskGroup group) {
+Task<Result<void>> Watcher::list_gained() {
   const Moment began = this_moment();
   Result<std::string> listed = cancelled_error();
-  const auto list = [&]() -> Task<Result<void>> {
-    if (shards_.gaining.any()) listed = co_await list_into_table();
+  const TaskGroup listing = gain_.value();
+  listing.spawn(co_await boost::asio::this_coro::executor, [&]() -> Task<Result<void>> {
+    listed = co_await list_into_table();
     co_return Result<void>{};
-  };
-  auto ended = co_await with_tasks([&](TaskGroup listing) -> Task<Result<void>> {
-    gain_.emplace(listing).spawn(co_await boost::asio::this_coro::executor, list);
-    co_return co_await listing.join();
   });
-  if (ended && shards_.gaining.any() && !plan_.lists()) {
+  auto ended = co_await listing.join();
+  if (ended && shards_.gaining.any() && !lists() && !stopped_) {
     if (const auto at = listed ? version_number(*listed) : std::nullopt; at && version() > 0) {
       complete_gain(*at, began);
     } else {
       log_.info(
           "listing everything again, for the shards that were gained",
           {{"why", listed ? "the server's versions are not numbers" : listed.error().text()}});
-      group.cancel();
+      list_again();
     }
   }
-  end_gain();
+  shards_.gaining.reset();
+  held_back_.clear();
+  gain_.reset();
+  informer_->ask_to_tend(*partition_);
   co_return ended;
 }
 
@@ -135,13 +130,6 @@ void Watcher::complete_gain(std::uint64_t list_version, Moment began) {
   shards_.gained(list_version);
   informer_->report_listed(*partition_, gained, began);
   informer_->tell_quiet();
-}
-
-void Watcher::end_gain() {
-  shards_.gaining.reset();
-  held_back_.clear();
-  gain_.reset();
-  partition_->resharded.open();
 }
 
 }  // namespace keelson::detail

@@ -87,48 +87,44 @@ Result<Watcher::Flow> Watcher::on_event(const Scan& scan, bool oversized, Stream
   return Flow::go_on;
 }
 
-Task<Result<void>> Watcher::follow(Stream* stream) {
+Task<Result<void>> Watcher::open_stream(Stream* stream) {
   const WireFormat format = client_->wire_format(resource_->kind, informer_->watch().metadata_only);
   auto request = watch_request(*stream, format);
   if (!request) co_return request.error();
-  const auto body = co_await client_->channel.open(std::move(*request));
+  auto body = co_await client_->channel.open(std::move(*request));
   if (!body) co_return body.error();
-  const auto framer =
+  auto framer =
       format.event_framer(find_header((*body)->head().headers, "Content-Type").value_or(""));
   if (!framer) co_return framer.error();
-  (*framer)->wanted = filter_for(stream);
+  stream->body = std::move(*body);
+  stream->framer = std::move(*framer);
+  stream->framer->wanted = filter_for(stream);
   stream->progress.open = true;
   if (!stream->progress.listing) informer_->report(*partition_, WatchPhase::watching);
-  co_return co_await read_events(body->get(), framer->get(), stream);
+  co_return Result<void>{};
 }
 
-Task<Result<void>> Watcher::read_events(HttpStream* body, Framer* framer, Stream* stream) {
-  StreamProgress& progress = stream->progress;
-  for (TimeSlice slice;; ++progress.chunks) {
-    partition_->contact = std::chrono::steady_clock::now();
-    const auto chunk = co_await body->read();
-    if (!chunk) co_return chunk.error();
-    if (chunk->empty()) co_return Result<void>{};
-    framer->feed(*chunk);
-    for (; const auto frame = framer->next(); ++progress.frames) {
-      const Scan& scan = builder_->scan_event(*frame, framer->wanted);
-      const auto flow = on_event(scan, frame->oversized, *stream);
-      if (!flow) co_return flow.error();
-      if (*flow == Flow::stop) co_return Result<void>{};
-      if (*flow == Flow::go_on) continue;
-      progress.listing = false;
-      stream->committing = true;
-      informer_->report(*partition_, WatchPhase::watching);
-      std::ignore = co_await commit(std::string{scan.resource_version});
-      stream->committing = false;
-    }
-    if (framer->fault)
-      co_return client_->fallback->add(resource_->kind, *framer->fault, client_->options);
-    if (!progress.listing) informer_->tell_quiet();
-    if (!slice.spent()) continue;
-    if (auto resumed = co_await yield(); !resumed) co_return resumed;
-    slice.restart();
+Result<Watcher::Flow> Watcher::take_frames(Stream& stream) {
+  Framer& framer = *stream.framer;
+  while (const auto frame = framer.next()) {
+    ++stream.progress.frames;
+    const Scan& scan = builder_->scan_event(*frame, framer.wanted);
+    auto flow = on_event(scan, frame->oversized, stream);
+    if (flow && *flow == Flow::list_complete) stream.list_version = scan.resource_version;
+    if (!flow || *flow != Flow::go_on) return flow;
   }
+  if (framer.fault) return client_->fallback->add(resource_->kind, *framer.fault, client_->options);
+  ++stream.progress.chunks;
+  partition_->contact = std::chrono::steady_clock::now();
+  if (!stream.progress.listing) informer_->tell_quiet();
+  return Flow::go_on;
+}
+
+Task<void> Watcher::complete_list(Stream* stream) {
+  stream->progress.listing = false;
+  informer_->report(*partition_, WatchPhase::watching);
+  co_await commit(stream->list_version.value());
+  stream->list_version.reset();
 }
 
 StreamProgress Watcher::progress_of(const Stream& stream) const {
@@ -139,67 +135,86 @@ StreamProgress Watcher::progress_of(const Stream& stream) const {
   return progress;
 }
 
-Task<Result<StreamVerdict>> Watcher::follow_with_monitor(Stream* stream) {
-  Result<void> outcome;
-  const TaskGroup reader;
-  reader.spawn(
-      co_await boost::asio::this_coro::executor, [this, stream, &outcome]() -> Task<Result<void>> {
-        const std::shared_ptr<void> on_exit{nullptr, [stream](void*) { stream->ended.open(); }};
-        outcome = co_await follow(stream);
-        co_return Result<void>{};
-      });
+void Watcher::look_at_later(Stream& stream) {
+  stream.alarm->set(real_clock()->now() + stream.monitor.value().interval(), [this, &stream] {
+    if (!stream.list_version) stream.verdict = stream.monitor.value().look(progress_of(stream));
+    if (stream.verdict == StreamVerdict::go_on) return look_at_later(stream);
+    interrupt_.emit(boost::asio::cancellation_type::terminal);
+  });
+}
+
+void Watcher::begin_stream(Stream& stream, const Executor& strand) {
+  stream.progress.listing = plan_.step() == WatchStep::stream_list;
+  stream.timeout =
+      std::chrono::ceil<std::chrono::seconds>(jittered(informer_->tuning().watch_timeout, 1));
+  stream.started = steady_now();
+  if (stream.progress.listing && !informer_->failure())
+    informer_->report(*partition_, WatchPhase::listing);
   const bool replays = plan_.step() == WatchStep::replay;
-  StreamMonitor monitor{informer_->tuning(),
-                        replays || plan_.lists() ? std::nullopt : plan_.verify_in(),
-                        progress_of(*stream)};
-  StreamVerdict verdict = StreamVerdict::go_on;
-  while (verdict == StreamVerdict::go_on) {
-    if (!(co_await stream->ended.wait_for(monitor.interval())).is(Errc::timed_out)) break;
-    if (!stream->committing && !stream->ended.is_open())
-      verdict = monitor.look(progress_of(*stream));
-  }
-  if (verdict != StreamVerdict::go_on) reader.cancel();
-  if (auto joined = co_await reader.join(); !joined) co_return joined.error();
-  if (verdict == StreamVerdict::never_ends && stream->progress.listing)
-    co_return Error{Errc::timed_out, "the streaming list does not end"};
-  if (verdict == StreamVerdict::unframed)
-    co_return Error{Errc::malformed, "its events are not one to a line"};
-  if (verdict == StreamVerdict::go_on && !outcome) co_return outcome.error();
-  co_return verdict;
+  stream.monitor.emplace(informer_->tuning(),
+                         replays || plan_.lists() ? std::nullopt : plan_.verify_in(),
+                         progress_of(stream));
+  stream.alarm = real_clock()->make_alarm(strand);
+  look_at_later(stream);
 }
 
 Task<Result<void>> Watcher::watch() {
-  Stream stream{.progress = {.listing = plan_.step() == WatchStep::stream_list},
-                .timeout = std::chrono::ceil<std::chrono::seconds>(
-                    jittered(informer_->tuning().watch_timeout, 1))};
-  if (stream.progress.listing && !informer_->failure())
-    informer_->report(*partition_, WatchPhase::listing);
-  const TimePoint started = steady_now();
-  const auto verdict = co_await follow_with_monitor(&stream);
-  if (verdict.is(Errc::cancelled)) co_return verdict.error();
+  Stream stream;
+  begin_stream(stream, co_await boost::asio::this_coro::executor);
+  Result<void> outcome = co_await open_stream(&stream);
+  if (outcome) partition_->contact = std::chrono::steady_clock::now();
+  for (TimeSlice slice; outcome;) {
+    const auto chunk = co_await stream.body->read();
+    if (!chunk) outcome = chunk.error();
+    if (!chunk || chunk->empty()) break;
+    stream.framer->feed(*chunk);
+    auto flow = take_frames(stream);
+    for (; flow && *flow == Flow::list_complete; flow = take_frames(stream))
+      co_await complete_list(&stream);
+    if (!flow) outcome = flow.error();
+    if (!flow || *flow == Flow::stop) break;
+    if (!slice.spent()) continue;
+    outcome = co_await yield();
+    slice.restart();
+  }
+  stream.alarm->cancel();
+  if (stopped_ || list_due_) co_return cancelled_error();
+  co_await boost::asio::this_coro::reset_cancellation_state();
+  co_return end_stream(stream, outcome);
+}
+
+Result<void> Watcher::end_stream(const Stream& stream, const Result<void>& outcome) {
+  Result<StreamVerdict> verdict = stream.verdict;
+  if (stream.verdict == StreamVerdict::never_ends && stream.progress.listing)
+    verdict = Error{Errc::timed_out, "the streaming list does not end"};
+  if (stream.verdict == StreamVerdict::unframed)
+    verdict = Error{Errc::malformed, "its events are not one to a line"};
+  if (stream.verdict == StreamVerdict::go_on && !outcome) verdict = outcome.error();
+  if (verdict.is(Errc::cancelled)) return verdict.error();
   informer_->tell_quiet();
-  if (!verdict && fell_back(verdict.error())) co_return verdict.error();
+  if (!verdict && fell_back(verdict.error())) return verdict.error();
   if (stream.heard) last_complaint_.clear();
   if (verdict && *verdict == StreamVerdict::stale && plan_.step() == WatchStep::watch) {
     log_.info("listing again, since the watch does not bring what the server has");
     plan_.diverged();
-    co_return Result<void>{};
+    return Result<void>{};
   }
 
   // Since not every server sends bookmarks, silence is no error: the watch just ended early.
-  StreamEnd end{
-      .heard = stream.heard, .lasted = steady_now() - started, .objects = partition_->table.size()};
+  StreamEnd end{.heard = stream.heard,
+                .lasted = steady_now() - stream.started,
+                .objects = partition_->table.size()};
   if (!verdict) {
     end.outcome = client_->explain(verdict.error(), "watching", {resource_, {selection().ns, ""}});
   } else if (*verdict == StreamVerdict::go_on && !stream.restarted) {
     end.on_time = end.lasted >= stream.timeout - clock_drift;
   }
   plan_.stream_ended(end);
-  if (!plan_.polls()) co_return end.outcome;
+  if (!plan_.polls()) return end.outcome;
   const std::string why = "the server cannot watch this kind, so it is polled";
   if (std::exchange(last_complaint_, why) != why) log_.warning(why);
   informer_->report(*partition_, WatchPhase::watching);
-  co_return Result<void>{};
+  return Result<void>{};
 }
 
 }  // namespace keelson::detail

@@ -48,7 +48,7 @@ Task<Result<void>> prepare_read(const ReconcileScope* scope, SharedInformer info
 
 /// Waits until the cache shows the write, and says whether it does. It gives up at `deadline`, or
 /// at once if there is no reason to think that the write will ever show.
-Task<Result<bool>> catch_up(Informer* informer, const Pending* pending, TimePoint deadline) {
+Task<Result<bool>> wait_to_show(Informer* informer, const Pending* pending, TimePoint deadline) {
   while (true) {
     const Gate progress = informer->next_progress();
     const Ref<Entry> entry = informer->find(pending->object.ns, pending->object.name);
@@ -123,7 +123,7 @@ Task<Result<std::optional<Entries>>> settle(const ReconcileScope* scope,
       !informer->find(pending.object.ns, pending.object.name)) {
     co_return std::nullopt;
   }
-  const auto shown = co_await catch_up(informer.get(), &pending, deadline);
+  const auto shown = co_await wait_to_show(informer.get(), &pending, deadline);
   if (!shown) co_return shown.error();
   if (*shown) co_return std::nullopt;
   if (reach == Reach::cache_only) co_return Entries{};

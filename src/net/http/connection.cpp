@@ -1,5 +1,6 @@
 #include "net/http/connection.hpp"
 #include "net/http/address.hpp"
+#include "net/http/tls_sessions.hpp"
 
 #include <netinet/tcp.h>
 #include <openssl/err.h>
@@ -12,6 +13,7 @@
 #include <boost/asio/this_coro.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <system_error>
@@ -118,13 +120,23 @@ Connection::Progress Connection::tls_setback(int returned) {
 }
 
 Connection::Progress Connection::read_some() {
-  if (!buffer_) buffer_ = std::make_unique_for_overwrite<std::array<char, buffer_bytes>>();
+  if (!buffer_) {
+    buffer_ = std::make_unique_for_overwrite<std::array<char, buffer_bytes>>();
+    std::ranges::copy(remnant_, buffer_->begin());
+  }
   char* const into = buffer_->data() + end_;
   const std::size_t room = buffer_bytes - end_;
   if (!tls_) return receive(into, room);
   std::size_t count = 0;
   const int returned = SSL_read_ex(tls_.get(), into, room, &count);
   return returned == 1 ? Progress{.bytes = count} : tls_setback(returned);
+}
+
+void Connection::release_buffers() {
+  if (end_ > remnant_.size()) return;
+  std::copy_n(buffer_->begin(), end_, remnant_.begin());
+  buffer_.reset();
+  if (tls_) SSL_free_buffers(tls_.get());
 }
 
 Connection::Progress Connection::write_some(std::string_view bytes) {
@@ -192,6 +204,7 @@ Task<Result<void>> Connection::handshake() {
     }
     if (auto ready = co_await wait(progress.wait); !ready) co_return ready;
   }
+  forget_key_exchange(tls_.get());
   co_return Result<void>{};
 }
 
@@ -209,6 +222,7 @@ Task<Result<void>> Connection::connect_tls(TlsContext context, std::string name)
         SSL_set_tlsext_host_name(tls_.get(), name.c_str()) == 1;
   }
   if (!ready) co_return Error{Errc::disconnected, take_tls_error()}.during("starting TLS");
+  offer_session(tls_.get(), name);
   SSL_set_connect_state(tls_.get());
   co_return co_await handshake();
 }
@@ -249,7 +263,7 @@ Task<Result<void>> Connection::write(std::string_view bytes) {
 
 Task<Result<void>> Connection::fill() {
   const bool busy = end_ >= buffer_bytes / 4;
-  if (buffer_) std::memmove(buffer_->data(), buffer_->data() + begin_, end_ - begin_);
+  std::memmove(buffer_ ? buffer_->data() : remnant_.data(), buffered().data(), end_ - begin_);
   end_ -= std::exchange(begin_, 0);
   const std::size_t had = end_;
   if (had == buffer_bytes) co_return Error{Errc::malformed, "a header or line is too long"};
@@ -259,11 +273,7 @@ Task<Result<void>> Connection::fill() {
     end_ += progress.bytes;
     if (progress.bytes > 0) continue;
     if (end_ > had || !failure_.empty()) break;
-    // A process may have a thousand watches that are quiet for minutes.
-    if (end_ == 0 && !busy) {
-      buffer_.reset();
-      if (tls_) SSL_free_buffers(tls_.get());
-    }
+    if (!busy) release_buffers();
     if (auto ready = co_await wait(progress.wait); !ready) co_return ready;
   }
   if (end_ == had) co_return failure();

@@ -49,7 +49,7 @@ class Connection {
   /// Adds at least one byte to `buffered`, and all that have arrived and fit. It must not be full.
   [[nodiscard]] Task<Result<void>> fill();
   [[nodiscard]] std::string_view buffered() const {
-    return buffer_ ? std::string_view{buffer_->data() + begin_, end_ - begin_} : std::string_view{};
+    return {(buffer_ ? buffer_->data() : remnant_.data()) + begin_, end_ - begin_};
   }
   void consume(std::size_t bytes) { begin_ += bytes; }
 
@@ -70,6 +70,7 @@ class Connection {
   Progress receive(char* into, std::size_t size);
   Progress send(std::string_view bytes);
   Progress read_some();
+  void release_buffers();
   Progress write_some(std::string_view bytes);
   Progress tls_setback(int returned);
   bool add_tls(const TlsContext& context);
@@ -87,8 +88,10 @@ class Connection {
   std::uint64_t bytes_sent_ = 0;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
-  std::unique_ptr<std::array<char, buffer_bytes>>
-      buffer_;  // Null while it waits with nothing in it.
+  // A process may have a thousand watches that are quiet for minutes. Such a connection gives its
+  // buffer back, and keeps only what ends an HTTP chunk.
+  std::unique_ptr<std::array<char, buffer_bytes>> buffer_;
+  std::array<char, 8> remnant_{};
 };
 
 }  // namespace keelson::wire

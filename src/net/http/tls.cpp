@@ -1,5 +1,6 @@
 #include "net/http/tls.hpp"
 #include <keelson/text.hpp>
+#include "net/http/tls_sessions.hpp"
 #include "net/http/tls_verify.hpp"
 
 #include <openssl/err.h>
@@ -140,6 +141,7 @@ Result<TlsContext> make_context(TlsSide side, const TlsMaterial& material, int v
   SSL_CTX_set_verify(context.get(), verification, nullptr);
   if (client) {
     verify_as_kubectl_does(context.get());
+    remember_sessions(context.get());
   } else {
     try_every_anchor(context.get());
   }

@@ -213,7 +213,7 @@ TEST_CASE_METHOD(Tenants, "namespaces join and leave by their labels, under the 
   CHECK_FALSE(contains(keelson.terminate().err, "forbidden"));
 }
 
-TEST_CASE_METHOD(Tenants, "300 namespaces converge under 1,024 descriptors, in 50 MiB",
+TEST_CASE_METHOD(Tenants, "300 namespaces converge under 1,024 descriptors, in 29 KiB a watch",
                  "[namespaces]") {
   create(300);
   std::string all;
@@ -229,9 +229,10 @@ TEST_CASE_METHOD(Tenants, "300 namespaces converge under 1,024 descriptors, in 5
       [&] { return contains(keelson.err(), "controller started controller=resource-override"); }));
   REQUIRE(converge());
   const std::string status = must(read_text_file(fmt::format("/proc/{}/status", keelson.pid())));
-  const int peak_kib = std::stoi(status.substr(status.find("VmHWM:") + std::size("VmHWM:")));
-  CAPTURE(peak_kib);
-  CHECK(peak_kib <= 50 * 1024);
+  const auto kib_of = [&](std::string_view name) { return std::stoi(status.substr(status.find(name) + name.size())); };
+  // The rest is the program's own files, whose size depends on the build.
+  CAPTURE(kib_of("VmHWM:"));
+  CHECK(kib_of("VmHWM:") - kib_of("RssFile:") <= 1200 * 29);
 }
 
 }  // namespace
