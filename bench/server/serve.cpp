@@ -29,13 +29,20 @@ ServerResponse response_in(Encoding encoding, std::string body) {
   return {200, {{"Content-Type", std::string{testkit::protobuf_media_type}}}, std::move(body)};
 }
 
+/// Lets a change that is due go all the way to its socket, as a server with more threads would.
+Task<Result<void>> let_others_pass() {
+  Result<void> outcome;
+  for (int turn = 0; outcome && turn < 6; ++turn) outcome = co_await yield();
+  co_return outcome;
+}
+
 /// Sends a chunk and empties it. Others get a turn after it, so one flood delays no other stream.
 Task<Result<void>> send_chunk(BodyWriter* out, std::string* chunk) {
   if (auto sent = co_await out->write(*chunk); !sent) co_return sent;
   const bool full = chunk->size() >= chunk_bytes;
   chunk->clear();
   if (!full) co_return Result<void>{};
-  co_return co_await yield();
+  co_return co_await let_others_pass();
 }
 
 using AppendNth = std::function<void(EventBytes& out, std::uint64_t nth)>;
@@ -143,12 +150,12 @@ class PodApi {
  private:
   Task<Result<void>> send_page(BodyWriter* out, Encoding encoding, Json list, std::size_t first,
                                std::size_t end) {
-    constexpr std::size_t pods_between_turns = 16;
+    constexpr std::size_t pods_between_turns = 8;
     std::vector<std::string> items(end - first);
     for (std::size_t nth = 0; nth < items.size(); ++nth) {
       pods_.append_pod(items[nth], first + nth, encoding);
       if (nth % pods_between_turns != 0) continue;
-      if (auto resumed = co_await yield(); !resumed) co_return resumed;
+      if (auto resumed = co_await let_others_pass(); !resumed) co_return resumed;
     }
     const bool json = encoding == Encoding::json;
     std::string head = json ? to_text(list) : testkit::protobuf_list_head(list, items);

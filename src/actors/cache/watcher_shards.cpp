@@ -1,6 +1,7 @@
 #include <keelson/detail/time_slice.hpp>
 #include "actors/cache/watcher.hpp"
 #include "model/object/resource_version.hpp"
+#include "net/async/coroutine.hpp"
 
 #include <boost/asio/this_coro.hpp>
 
@@ -71,7 +72,7 @@ Task<Result<void>> Watcher::forget_lost() {
     for (; !entries.empty() && is_lost(); entries.pop_back()) {
       partition_->table.erase(ns, entries.back()->name());
       if (!slice.spent()) continue;
-      if (auto resumed = co_await yield(); !resumed) co_return resumed;
+      if (auto resumed = co_await give_way(); !resumed) co_return resumed;
       slice.restart();
     }
   }

@@ -1,6 +1,7 @@
 #include <keelson/detail/time_slice.hpp>
 #include "actors/cache/catch_up.hpp"
 #include "actors/controller/control_loop.hpp"
+#include "net/async/coroutine.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -78,7 +79,7 @@ Task<Result<void>> ControlLoop::take_on(Terms terms) {
         route({source, {.after = std::move(entry), .initial = true}}, started);
         dispatch();
         if (!slice.spent()) continue;
-        if (auto resumed = co_await yield(); !resumed) co_return resumed;
+        if (auto resumed = co_await give_way(); !resumed) co_return resumed;
         slice.restart();
       }
     }

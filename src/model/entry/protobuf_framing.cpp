@@ -60,49 +60,62 @@ class Unread {
     kept_.erase(0, kept_.size() - rest.size());
     if (kept_.empty() && kept_.capacity() > kept_bytes) std::string{}.swap(kept_);
     rest = kept_ += chunk;
-    busy_ = chunk.size() >= busy_stream_bytes;
-  }
-  void release_if_quiet() {
-    if (busy_ || !rest.empty()) return;
-    rest = {};
-    std::string{}.swap(kept_);
   }
   std::string_view rest;
 
  private:
   static constexpr std::size_t kept_bytes = std::size_t{256} << 10U;
   std::string kept_;
-  bool busy_ = false;
 };
 
 class EventFramer final : public Framer {
  public:
   explicit EventFramer(ExpectedKind expected) : expected_(std::move(expected)) {}
 
-  void feed(std::string_view chunk) override { unread_.add(chunk); }
+  void feed(std::string_view chunk) override { fed_ = (chunk_ = chunk).size(); }
 
   std::optional<Frame> next() override {
-    constexpr std::size_t prefix = 4;
-    while (!fault && unread_.rest.size() >= prefix) {
-      std::size_t size = 0;
-      for (const char byte : unread_.rest.substr(0, prefix))
-        size = size << 8U | static_cast<unsigned char>(byte);
-      if (size > limits::object_bytes) {
-        fault = garbled("an event is " + larger_than(limits::object_bytes));
-      } else if (unread_.rest.size() - prefix >= size) {
-        const auto frame = read_event(unread_.rest.substr(prefix, size));
-        unread_.rest.remove_prefix(prefix + size);
-        if (frame && frame->event != EventKind::unknown) return *frame;
-        if (!frame) fault = frame.error();
-        continue;
-      }
-      break;
+    while (!fault) {
+      const auto bytes = take_event();
+      if (!bytes) break;
+      const auto frame = read_event(*bytes);
+      if (frame && frame->event != EventKind::unknown) return *frame;
+      if (!frame) fault = frame.error();
     }
-    unread_.release_if_quiet();
+    if (begun_.empty() && fed_ < busy_stream_bytes) std::string{}.swap(joined_);
     return std::nullopt;
   }
 
  private:
+  static constexpr std::size_t prefix = 4;
+
+  /// How many bytes an event that starts so takes, as far as that can be told.
+  std::size_t size_of(std::string_view start) {
+    if (start.size() < prefix) return prefix;
+    std::size_t size = 0;
+    for (const char byte : start.substr(0, prefix))
+      size = size << 8U | static_cast<unsigned char>(byte);
+    if (size > limits::object_bytes)
+      fault = garbled("an event is " + larger_than(limits::object_bytes));
+    return prefix + size;
+  }
+
+  /// Only an event that spans chunks is copied.
+  std::optional<std::string_view> take_event() {
+    if (const std::size_t size = begun_.empty() ? size_of(chunk_) : SIZE_MAX;
+        size <= chunk_.size() && !fault) {
+      return std::exchange(chunk_, chunk_.substr(size)).substr(prefix, size - prefix);
+    }
+    for (std::size_t size = size_of(begun_); begun_.size() < size; size = size_of(begun_)) {
+      if (chunk_.empty() || fault) return std::nullopt;
+      const std::string_view part = chunk_.substr(0, size - begun_.size());
+      begun_ += part;
+      chunk_.remove_prefix(part.size());
+    }
+    joined_ = std::exchange(begun_, {});
+    return std::string_view{joined_}.substr(prefix);
+  }
+
   Result<Frame> read_event(std::string_view bytes) {
     const std::string_view type = bytes_field(bytes, 1);
     const std::string_view enveloped = bytes_field(bytes_field(bytes, 2), 1);
@@ -130,7 +143,10 @@ class EventFramer final : public Framer {
   }
 
   ExpectedKind expected_;
-  Unread unread_;
+  std::string_view chunk_;
+  std::size_t fed_ = 0;
+  std::string begun_;
+  std::string joined_;
   std::string json_;
 };
 

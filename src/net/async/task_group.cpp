@@ -32,6 +32,13 @@ Error detail::error_from_exception(const std::exception_ptr& exception) {
   }
 }
 
+Task<Result<void>> detail::give_way() {
+  constexpr int turns = 6;
+  Result<void> outcome;
+  for (int turn = 0; outcome && turn < turns; ++turn) outcome = co_await yield();
+  co_return outcome;
+}
+
 Task<void> detail::wait_regardless(Gate gate) {
   // A coroutine bound to an empty slot cannot be reached by the caller's cancellation.
   const Executor executor = co_await asio::this_coro::executor;

@@ -2,6 +2,7 @@
 
 #include <keelson/detail/time_slice.hpp>
 #include <keelson/version.hpp>
+#include "net/async/coroutine.hpp"
 #include "net/client/status.hpp"
 
 #include <fmt/format.h>
@@ -17,16 +18,21 @@ std::optional<RateLimiter> limiter_for(const ClientOptions& options) {
 
 Task<Result<ListPage>> read_page(HttpStream* stream, PageFramer* framer,
                                  const std::function<void(Frame)>* item) {
-  for (TimeSlice slice;;) {
+  // A list of some namespaces is usually one of a gained shard, beside the work of the others.
+  const bool in_background = framer->wanted != nullptr;
+  for (TimeSlice slice = in_background ? TimeSlice::in_background() : TimeSlice{};;) {
     const auto chunk = co_await stream->read();
     if (!chunk) co_return chunk.error();
     if (chunk->empty()) co_return framer->finish();
     framer->feed(*chunk);
-    while (const auto frame = framer->next()) (*item)(*frame);
+    while (const auto frame = framer->next()) {
+      (*item)(*frame);
+      if (!slice.spent()) continue;
+      auto pause = in_background ? give_way() : yield();
+      if (auto resumed = co_await std::move(pause); !resumed) co_return resumed.error();
+      slice.restart();
+    }
     if (framer->fault) co_return *framer->fault;
-    if (!slice.spent()) continue;
-    if (auto resumed = co_await yield(); !resumed) co_return resumed.error();
-    slice.restart();
   }
 }
 

@@ -229,7 +229,9 @@ TEST_CASE_METHOD(Tenants, "300 namespaces converge under 1,024 descriptors, in 2
       [&] { return contains(keelson.err(), "controller started controller=resource-override"); }));
   REQUIRE(converge());
   const std::string status = must(read_text_file(fmt::format("/proc/{}/status", keelson.pid())));
-  const auto kib_of = [&](std::string_view name) { return std::stoi(status.substr(status.find(name) + name.size())); };
+  const auto kib_of = [&](std::string_view name) {
+    return std::stoi(status.substr(status.find(name) + name.size()));
+  };
   // The rest is the program's own files, whose size depends on the build.
   CAPTURE(kib_of("VmHWM:"));
   CHECK(kib_of("VmHWM:") - kib_of("RssFile:") <= 1200 * 29);
