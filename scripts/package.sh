@@ -80,10 +80,11 @@ check_new_project() {
 
   "$program" manifests --image none | quietly kubectl apply -f -
   await "the definition" kubectl apply -f cache-operator/sample.yaml
-  cp "$KUBECONFIG" account
-  quietly kubectl --kubeconfig account config set-credentials own --token "$(kubectl create token cache-operator)"
-  quietly kubectl --kubeconfig account config set-context --current --user own
-  cluster_spawn "$cluster" new "$program" --kubeconfig account --leader-elect --health-probe-bind-address 0
+  local account=$KUBECONFIG.own # Beside the files that it names.
+  cp "$KUBECONFIG" "$account"
+  quietly kubectl --kubeconfig "$account" config set-credentials own --token "$(kubectl create token cache-operator)"
+  quietly kubectl --kubeconfig "$account" config set-context --current --user own
+  cluster_spawn "$cluster" new "$program" --kubeconfig "$account" --leader-elect --health-probe-bind-address 0
   quietly kubectl wait --for=condition=Ready --timeout=60s -f cache-operator/sample.yaml
   cluster_stop "$cluster" new TERM
 }

@@ -54,8 +54,8 @@ TEST_CASE("a relist reconciles only the Pods that changed", "[scenarios]") {
 }
 
 TEST_CASE("shards divides the Pods among replicas, and times a handover", "[scenarios]") {
-  const auto report = printed_by(
-      {"shards", "--count", "2400", "--namespaces", "24", "--events", "1000", "--seconds", "0.2"});
+  const auto report = printed_by({"shards", "--count", "2400", "--namespaces", "24", "--workloads",
+                                  "24", "--events", "1000", "--seconds", "0.2"});
   CHECK(report.replica_alone.value().pods == 2400);
   CHECK(report.replica_of_four.value().pods == 600);
   CHECK(report.top_rate.value().operations == 1000);

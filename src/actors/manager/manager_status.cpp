@@ -128,6 +128,7 @@ std::shared_ptr<void> export_watch_metrics(const Metrics& metrics, const Cache& 
 std::shared_ptr<void> export_shard_metrics(const ManagerState& state) {
   if (!state.election_state || state.election_state->sharding.by != ShardBy::ns) return nullptr;
   std::vector<Gauge> gauges;
+  gauges.reserve(state.election_state->sharding.count);
   for (std::size_t shard = 0; shard < state.election_state->sharding.count; ++shard) {
     gauges.push_back(state.options.metrics.gauge(
         "keelson_shard_objects", "Objects that are cached because the shard is held.",
