@@ -10,6 +10,10 @@ target_link_libraries(keelson_model PUBLIC Boost::json Threads::Threads
                       PRIVATE Boost::url OpenSSL::Crypto PkgConfig::keelson_lz4 PkgConfig::keelson_yaml)
 set_source_files_properties(model/base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS KEELSON_VERSION="${PROJECT_VERSION}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS model/status/shipped_rules.yaml)
+file(READ model/status/shipped_rules.yaml shipped_rules)
+configure_file(model/status/shipped_rules.cpp.in shipped_rules.cpp @ONLY)
+target_sources(keelson_model PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp)
 
 keelson_layer(net)
 target_link_libraries(keelson_net PUBLIC keelson_model

@@ -2,6 +2,7 @@
 #include <keelson/object.hpp>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,12 +20,22 @@ struct Manifests {
   std::vector<std::string> notes;  ///< What was passed over, where, and why.
 };
 
-/// Reads YAML or JSON as kubectl does, and unwraps Lists. Errors: `bad_input`, with the place.
+/// Reads YAML or JSON as kubectl does, and unwraps Lists. Errors: `bad_input`, with the place;
+/// that includes a document with a `metadata.name` and just one of `apiVersion` and `kind`.
 [[nodiscard]] Result<Manifests> parse_manifests(std::string_view text, std::string_view source);
 
 /// The same from files, "-" for standard input, and directories, where every *.yaml, *.yml and
-/// *.json at any depth is read in order of name. This blocks.
-[[nodiscard]] Result<Manifests> read_manifests(const std::vector<std::filesystem::path>& paths);
+/// *.json is read in order of name: at any depth, if `recursive`. This blocks.
+[[nodiscard]] Result<Manifests> read_manifests(const std::vector<std::filesystem::path>& paths,
+                                               bool recursive = true);
+
+/// Chooses among the objects of a kind. With no selector, it chooses all.
+struct StatusSelector {
+  std::string labels;  ///< A label selector, as kubectl takes it.
+  std::string fields;  ///< A field selector, likewise.
+  bool all_namespaces = false;
+  auto operator<=>(const StatusSelector&) const = default;
+};
 
 /// An object to look for in a cluster, at whichever version the cluster prefers.
 struct StatusTarget {
@@ -33,6 +44,9 @@ struct StatusTarget {
   std::string origin;  ///< For error messages.
   /// What to assume until the cluster serves the kind.
   bool cluster_scoped = false;
+  Ref<Json> manifest;  ///< What named it, if a manifest did.
+  /// In place of `key.name`: there is a row for each match, or one with no name if there is none.
+  std::optional<StatusSelector> selector;
 };
 
 struct StatusTargets {
@@ -41,7 +55,7 @@ struct StatusTargets {
 };
 
 /// The objects that applying `manifests` would make: not those that lack a name or an apiVersion,
-/// nor those annotated config.kubernetes.io/local-config.
+/// nor kustomize's own files, nor those annotated config.kubernetes.io/local-config.
 ///
 /// Errors: `bad_input` for a name, namespace or apiVersion that cannot be one.
 [[nodiscard]] Result<StatusTargets> targets_of(const std::vector<Manifest>& manifests);

@@ -30,33 +30,44 @@ struct StatusVerdict {
   std::string reason;    ///< One word, or empty where the rules give none.
   std::string message;   ///< It may quote the cluster's text: see `printable` in text.hpp.
   bool assumed = false;  ///< Current only because nothing in the object says otherwise.
+  /// The part of `message` that a Pod or an Event gave, such as "ImagePullBackOff: ...".
+  std::string cause;
   bool operator==(const StatusVerdict&) const = default;
 };
 
-/// What Current and Failed look like for one kind.
+/// What Current and Failed look like for one kind. Each path is a JSON pointer or a JSONPath.
+/// Where one finds several values, a test in `current` or `when` must hold of all of them, and any
+/// other test of one.
 struct KindRule {
   /// Holds if the object has such a condition, from its present generation.
   struct HasCondition {
     std::string type;
     std::string status = "True";
-    std::string reason;  ///< Empty: any.
+    std::string reason;     ///< Empty: any.
+    std::string of;         ///< A path to the holders of the conditions. Empty: `status`.
+    bool optional = false;  ///< It also holds where there is no condition of the type.
   };
-  /// Holds if the value at a JSON pointer is one of `values`; with none, if it is there at all.
+  /// Holds if the value at a path is one of `values`; with none, if it is there at all.
   struct HasValue {
     std::string pointer;
     std::vector<Json> values;
+    bool optional = false;  ///< It also holds if there is no value.
   };
-  /// Holds if the values at two JSON pointers are equal. An absent counter is 0.
+  /// Holds if the values at two paths are equal. An absent counter is 0, and several are summed.
   struct SameValues {
     std::string pointer;
     std::string other;
+    bool at_least = false;  ///< The first may be greater, and a list counts as its length.
+    bool optional = false;  ///< It also holds if the first is absent.
   };
   using Test = std::variant<HasCondition, HasValue, SameValues>;
 
-  Kind kind;                    ///< Its version plays no part.
-  std::vector<Test> current;    ///< All must hold.
-  std::vector<Test> failed;     ///< One is enough, and these are tried first.
-  std::string message_pointer;  ///< Where the object describes its own state, if it does.
+  Kind kind;  ///< Its version plays no part. `*` in its group or name matches anything.
+  std::vector<Test> current;      ///< All must hold.
+  std::vector<Test> failed;       ///< One is enough, and these are tried first.
+  std::string message_pointer;    ///< Where the object describes its own state, if it does.
+  std::vector<Test> in_progress;  ///< One is enough to keep it from being Current.
+  std::vector<Test> when;         ///< The rule is only for objects of which all these hold.
 };
 
 /// Reads a rules file. Errors: `bad_input`, naming `source` and the rule's line.
@@ -66,11 +77,16 @@ struct KindRule {
 struct StatusRules {
   /// Agree exactly with kstatus. The other members are then ignored.
   bool kstatus = false;
-  /// Also wait for a LoadBalancer's address and for a custom resource's first status.
+  /// Also wait for a LoadBalancer's or Ingress's address, and a custom resource's first status.
   bool strict = false;
   /// A claim that will not bind until a Pod uses it counts as Current.
   bool skip_unused_claims = false;
+  /// These come before the shipped rules. The first that applies decides, those with no `*` first.
   std::vector<KindRule> kinds;
+  /// An object is InProgress until it holds every field that its target's manifest sets.
+  bool match_manifest = false;
+  /// A Job that its TTL has removed takes its outcome from its newest Event.
+  bool job_events = false;
 };
 
 /// Judges one object by itself. An object that the rules cannot read is `unknown`, with the cause.
@@ -84,6 +100,17 @@ struct ResourceStatus {
 };
 
 enum class WaitGoal : std::uint8_t { current, deleted };
+
+/// What `kubectl wait --for` can ask of an object that is to exist.
+struct WaitCondition {
+  enum class Type : std::uint8_t { created, condition, json_path };
+  Type type = Type::created;
+  std::string subject;               ///< A condition's type, or a JSONPath.
+  std::optional<std::string> value;  ///< Without one: True, or any value at the path.
+
+  /// Reads "create", "condition=NAME[=VALUE]" or "jsonpath={PATH}[=VALUE]". Errors: `bad_input`.
+  [[nodiscard]] static Result<WaitCondition> parse(std::string_view text);
+};
 
 struct StatusReport {
   /// Failed if any is, unless the goal is deletion; else Unknown if any is; else the goal, Current

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,11 @@ struct WaitOptions {
   bool keep_going = false;
   /// Called after changes and about once a second, never twice at once. It must not block.
   std::function<void(const StatusReport&)> on_progress;
+  /// Replaces `failure_grace` for an unschedulable Pod, which then also fails a Deployment or a
+  /// DaemonSet.
+  std::optional<Duration> scheduling_grace;
+  /// If there are any, they take the place of the rules: an object is Current once it has met all.
+  std::vector<WaitCondition> conditions;
 };
 
 enum class WaitOutcome : std::uint8_t { reached, failed, timed_out };

@@ -103,10 +103,13 @@ void check_configuration(std::string_view input) {
 }
 
 void check_status_rules(std::string_view input) {
+  if (const auto wanted = WaitCondition::parse(input); !wanted) {
+    expect_refusal(wanted.error(), Errc::bad_input);
+  }
   const auto rules = parse_kind_rules(input);
   if (!rules) return expect_refusal(rules.error(), Errc::bad_input);
   for (const KindRule& rule : *rules) {
-    expect(!rule.kind.name.empty() && !rule.current.empty(), "a rule has a kind and a test");
+    expect(!rule.kind.name.empty(), "a rule has a kind");
   }
 }
 

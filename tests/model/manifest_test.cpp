@@ -39,17 +39,39 @@ TEST_CASE("what is no resource is passed over with a note", "[manifest]") {
 ---
 {apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}
 ---
-{kind: Pod, metadata: {name: a}}
+{kind: Kustomization, metadata: {name: a}}
+---
+{apiVersion: v2, name: chart}
+---
+{apiVersion: v1, kind: Pod}
+---
+{kind: cluster}
 )",
                                                    "m.yaml"));
   CHECK(manifests.notes ==
         std::vector<std::string>{"m.yaml:1 (document 1): skipped, since it has no kind",
-                                 "m.yaml:3 (document 2): skipped, since it has no kind"});
+                                 "m.yaml:3 (document 2): skipped, since it has no kind",
+                                 "m.yaml:9 (document 5): skipped, since it has no kind"});
   const StatusTargets targets = must(targets_of(manifests.items));
   CHECK(targets.items.empty());
   CHECK(targets.notes ==
-        std::vector<std::string>{"m.yaml:5 (document 3): skipped, since it has no metadata.name",
-                                 "m.yaml:7 (document 4): skipped, since it has no apiVersion"});
+        std::vector<std::string>{"m.yaml:5 (document 3): skipped, since it is kustomize's own",
+                                 "m.yaml:7 (document 4): skipped, since it is kustomize's own",
+                                 "m.yaml:11 (document 6): skipped, since it has no metadata.name",
+                                 "m.yaml:13 (document 7): skipped, since it has no apiVersion"});
+}
+
+TEST_CASE("an object with half of its type is refused", "[manifest]") {
+  const auto refusal = [](const std::string& text) {
+    return error_of(parse_manifests("a: b\n---\n" + text, "m.yaml")).text();
+  };
+  CHECK(contains(refusal("{apiVersion: v1, knid: Pod, metadata: {name: a}}"),
+                 "m.yaml:3 (document 2): it has metadata.name and apiVersion, but no kind"));
+  CHECK(contains(refusal("{apiversion: v1, kind: Pod, metadata: {name: a}}"), "but no apiVersion"));
+  CHECK(contains(refusal("{kind: Kustomization, metadata: {name: flux}, spec: {}}"),
+                 "no apiVersion"));
+  CHECK(contains(refusal("{apiVersion: v1, kind: List, items: [{Kind: Pod, metadata: {name: a}}]}"),
+                 "(document 2) item 1: "));
 }
 
 TEST_CASE("local configuration is dropped unless it says false", "[manifest]") {

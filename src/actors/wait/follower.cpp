@@ -31,11 +31,15 @@ Task<Result<void>> Follower::run(Duration interval) {
     if (auto watched = co_await watch_until_refused(); !watched.is(Errc::forbidden)) {
       co_return watched;
     }
+    if (!has_read_ && tracker_->narrow(scope_)) {
+      news_.open();
+      co_return Result<void>{};
+    }
     for (Duration polled{}; polled < polling_spell; polled += interval) {
       const auto read = co_await read_scope(client_, tracker_, scope_, interest_);
       news_.open();
       if (read.is(Errc::forbidden) && !has_read_) {
-        co_return interest_.targets.empty() ? Result<void>{} : read;
+        co_return interest_.is_essential() ? read : Result<void>{};
       }
       has_read_ = has_read_ || read.has_value();
       if (auto slept = co_await sleep_for(interval); !slept) co_return slept;
@@ -45,6 +49,10 @@ Task<Result<void>> Follower::run(Duration interval) {
 
 Watch Follower::selection() const {
   Watch watch{.namespaces = {scope_.ns}};
+  if (scope_.selector) {
+    watch.labels = scope_.selector->labels;
+    watch.fields = scope_.selector->fields;
+  }
   // This spares the rest of the namespace, and is all that a Role with resourceNames allows.
   if (!interest_.everything && interest_.targets.size() == 1) {
     watch.fields = name_selector(interest_.targets.begin()->name);
@@ -116,7 +124,7 @@ Result<void> Follower::take_status(const WatchStatus& status) {
     tracker_->set_problem(scope_, std::nullopt);
     return {};
   }
-  Error failure{*status.failure, status.failure_text};
+  Error failure = blame_selector({*status.failure, status.failure_text}, interest_);
   if (failure.code == Errc::forbidden || failure.code == Errc::bad_input) return failure;
   if (status.phase != WatchPhase::absent) {
     tracker_->set_problem(scope_, failure);
@@ -131,7 +139,7 @@ void Follower::take_change(const Change& change) {
   const Entry& entry = change.latest();
   take_entry(entry);
   if (!change.after) {
-    tracker_->forget(scope_.kind, entry.key());
+    tracker_->forget(scope_, entry.key());
   } else if (change.initial) {
     listed_.insert(entry.key());
   }
@@ -139,9 +147,9 @@ void Follower::take_change(const Change& change) {
 
 void Follower::take_entry(const Entry& entry) {
   if (auto object = entry.as<Object>()) {
-    tracker_->observe(scope_.kind, std::move(*object));
+    tracker_->observe(scope_, std::move(*object));
   } else {
-    tracker_->observe_error(scope_.kind, entry.key(), object.error());
+    tracker_->observe_error(scope_, entry.key(), object.error());
   }
 }
 

@@ -15,7 +15,7 @@ class Follower {
   Follower(Client client, Tracker* tracker, Gate news, Scope scope, Interest interest);
 
   /// Errors: `cancelled`; `forbidden` if targets cannot be read at all. It ends without one if the
-  /// scope held only explanations, and those are forbidden.
+  /// scope is forbidden and held only explanations, or has narrower ones to take its place.
   [[nodiscard]] Task<Result<void>> run(Duration interval);
 
  private:

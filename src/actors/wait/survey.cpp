@@ -11,13 +11,18 @@ namespace {
 /// Up to this many objects are fetched by name, since their namespace may hold thousands.
 constexpr std::size_t most_gets = 8;
 
+ListOptions list_options(const Scope& scope) {
+  const StatusSelector selector = scope.selector.value_or(StatusSelector{});
+  return {.ns = scope.ns, .labels = selector.labels, .fields = selector.fields};
+}
+
 Task<Result<void>> list_scope(Client client, Tracker* tracker, Scope scope) {
-  auto objects = co_await client.list(scope.kind, {.ns = scope.ns});
+  auto objects = co_await client.list(scope.kind, list_options(scope));
   if (!objects) co_return objects.error();
   std::set<Key> present;
   for (Object& object : *objects) {
     present.insert(object.key());
-    tracker->observe(scope.kind, std::move(object));
+    tracker->observe(scope, std::move(object));
   }
   tracker->complete(scope, present);
   co_return Result<void>{};
@@ -31,9 +36,9 @@ Task<Result<void>> get_targets(Client client, Tracker* tracker, Scope scope, std
     if (object.is(Errc::not_found) || object.is(Errc::unknown_kind)) continue;
     present.insert(key);
     if (object) {
-      tracker->observe(scope.kind, std::move(*object));
+      tracker->observe(scope, std::move(*object));
     } else if (object.is(Errc::forbidden) || object.is(Errc::malformed)) {
-      tracker->observe_error(scope.kind, key, object.error());
+      tracker->observe_error(scope, key, object.error());
       if (object.is(Errc::forbidden)) outcome = object.error();
     } else {
       co_return object.error();
@@ -85,6 +90,27 @@ TrackerOptions tracker_options(const Client& client, StatusRules rules, std::str
   return {.rules = std::move(rules), .default_ns = std::move(ns), .only_default_ns = chosen};
 }
 
+Task<std::vector<StatusTarget>> name_matches(Client client, StatusTarget target, std::string ns,
+                                             Duration timeout) {
+  std::vector<StatusTarget> named;
+  target.kind.version = "*";
+  const auto resource = co_await client.resolve(target.kind);
+  if (!resource || !target.selector) co_return named;
+  if (!target.key.ns.empty()) ns = target.key.ns;
+  if (!(*resource)->namespaced || target.selector->all_namespaces) ns.clear();
+  ListOptions options = list_options({target.kind, std::move(ns), target.selector});
+  options.timeout = timeout;
+  const auto objects = co_await client.list(target.kind, std::move(options));
+  if (!objects) co_return named;
+  for (const Object& object : *objects) named.push_back({.kind = target.kind, .key = object.key()});
+  co_return named;
+}
+
+Error blame_selector(Error error, const Interest& interest) {
+  if (interest.selects && error.code == Errc::invalid) error.code = Errc::bad_input;
+  return error;
+}
+
 bool proves_contact(const Error& error) {
   return error.code == Errc::unknown_kind || error.code == Errc::server_error ||
          error.code == Errc::throttled;
@@ -94,6 +120,7 @@ Task<Result<void>> read_scope(Client client, Tracker* tracker, Scope scope, Inte
   const bool by_list = interest.everything || interest.targets.size() > most_gets;
   Result<void> outcome;
   if (by_list) outcome = co_await list_scope(client, tracker, scope);
+  if (!outcome) outcome = blame_selector(outcome.error(), interest);
   const bool names_may_work =
       outcome.is(Errc::forbidden) || outcome.is(Errc::malformed) || outcome.is(Errc::unknown_kind);
   if (!by_list || (names_may_work && !interest.targets.empty())) {

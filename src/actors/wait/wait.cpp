@@ -7,6 +7,7 @@
 #include <boost/asio/this_coro.hpp>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 namespace keelson {
@@ -17,6 +18,8 @@ TrackerOptions tracker_options_for(const Client& client, const WaitOptions& opti
   TrackerOptions tracking = tracker_options(client, options.rules, options.ns);
   tracking.goal = options.goal;
   tracking.failure_grace = options.failure_grace;
+  tracking.scheduling_grace = options.scheduling_grace;
+  if (options.goal == WaitGoal::current) tracking.conditions = options.conditions;
   return tracking;
 }
 
@@ -38,10 +41,10 @@ class Waiter {
   }
 
   /// The first task to fail cancels the others, and so does the end of `supervise`.
-  Task<Result<void>> run() {
+  Task<Result<void>> run(TimePoint started) {
     strand_ = co_await boost::asio::this_coro::executor;
     for (const Kind& kind : tracker_.unserved_kinds()) tasks_.spawn(strand_, discover(kind));
-    tasks_.spawn(strand_, supervise());
+    tasks_.spawn(strand_, supervise(started));
     co_return co_await tasks_.join();
   }
 
@@ -63,9 +66,8 @@ class Waiter {
     }
   }
 
-  Task<Result<void>> supervise() {
+  Task<Result<void>> supervise(TimePoint started) {
     const auto clock = real_clock();
-    const TimePoint started = clock->now();
     while (true) {
       news_.close();
       const TimePoint round_started = clock->now();
@@ -121,15 +123,35 @@ Task<Result<WaitResult>> look_once(Client client, std::vector<StatusTarget> targ
   co_return conclude(std::move(*report), options.goal);
 }
 
+/// To a watch, an object that ceases to match looks deleted. Where that would mislead, the objects
+/// that match at the start are followed by name, as kubectl follows them.
+Task<std::vector<StatusTarget>> pin_selections(Client client, std::vector<StatusTarget> targets,
+                                               WaitOptions options) {
+  const std::string ns = tracker_options_for(client, options).default_ns;
+  std::vector<StatusTarget> pinned;
+  for (StatusTarget& target : targets) {
+    std::vector<StatusTarget> named;
+    if (target.selector &&
+        (options.goal == WaitGoal::deleted || !target.selector->fields.empty())) {
+      named = co_await name_matches(client, target, ns, options.timeout);
+    }
+    if (named.empty()) pinned.push_back(std::move(target));
+    std::ranges::move(named, std::back_inserter(pinned));
+  }
+  co_return pinned;
+}
+
 Task<Result<WaitResult>> keep_looking(Client client, std::vector<StatusTarget> targets,
                                       WaitOptions options) {
   if (options.interval <= Duration{}) {
     co_return Error{Errc::bad_input, "the polling interval must be more than zero"};
   }
   const WaitGoal goal = options.goal;
+  const TimePoint started = real_clock()->now();
+  targets = co_await pin_selections(client, std::move(targets), options);
   Waiter waiter{std::move(client), targets, std::move(options)};
   const Executor strand = new_strand(co_await boost::asio::this_coro::executor);
-  if (auto ran = co_await run_on(strand, waiter.run()); !ran) co_return ran.error();
+  if (auto ran = co_await run_on(strand, waiter.run(started)); !ran) co_return ran.error();
   co_return conclude(waiter.take_report(), goal);
 }
 

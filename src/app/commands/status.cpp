@@ -15,7 +15,7 @@ class StatusCommand final : public Command {
  public:
   static constexpr About about{
       .name = "status",
-      .summary = "Show whether the cluster has caught up with each resource in some manifests",
+      .summary = "Show whether the cluster has caught up with some resources",
       .examples =
           "keelson status -f deploy/\n"
           "helm template shop ./chart | keelson status -f - -n shop -o json\n"
@@ -62,12 +62,14 @@ class StatusCommand final : public Command {
 
   [[nodiscard]] Result<StatusReport> ask_cluster(const Invocation& call,
                                                  const StatusRules& rules) const {
-    const auto targets = input_.targets(rules);
-    if (!targets) return targets.error();
+    auto wanted = input_.wanted(rules);
+    if (!wanted) return wanted.error();
     StatusReport report;
     const auto asked = with_client(
         call.cluster, {.log = quiet_unless_asked(call)}, [&](Client client) -> Task<Result<void>> {
-          co_return store(report, co_await fetch_status(std::move(client), *targets,
+          auto targets = co_await resolve_targets(client, std::move(*wanted));
+          if (!targets) co_return targets.error();
+          co_return store(report, co_await fetch_status(std::move(client), std::move(*targets),
                                                         {.rules = rules, .ns = input_.ns()}));
         });
     if (!asked) return as_cluster_error(asked.error());

@@ -31,7 +31,8 @@ std::vector<std::size_t> column_widths(const std::vector<Row>& rows, const Table
   }
   const auto before = std::span{widths}.first(style.key_column);
   while (!before.empty() && std::ranges::max(before) > narrowest &&
-         std::accumulate(before.begin(), before.end(), widths[style.key_column]) > style.width) {
+         std::accumulate(before.begin(), before.end(), widths[style.key_column] + style.reserved) >
+             style.width) {
     --*std::ranges::max_element(before);
   }
   return widths;

@@ -22,6 +22,8 @@ struct TableStyle {
   std::size_t width = std::numeric_limits<std::size_t>::max();
   /// The column that always shows: those before it give way, and those after it are cut.
   std::size_t key_column = 0;
+  /// How much of the width the columns before it leave for those after it.
+  std::size_t reserved = 0;
   /// An escape sequence for that column in each row. It may be empty, or missing.
   std::vector<std::string_view> colours;
 };

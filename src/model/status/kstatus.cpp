@@ -25,14 +25,51 @@ std::optional<StatusVerdict> judge_metadata(const Json& object) {
   return generation_not_observed(generation->get_int64(), observed->get_int64());
 }
 
+/// The first thing in the status that kstatus cannot decode, if there is one.
+std::optional<std::string> mistyped_status(const Json& object) {
+  const auto is_not = [](const Json* value, boost::json::kind wanted) {
+    return value != nullptr && !value->is_null() && value->kind() != wanted;
+  };
+  using boost::json::kind;
+  if (is_not(find_at(object, "/status"), kind::object)) return "status is not an object";
+  if (is_not(find_at(object, "/status/conditions"), kind::array)) {
+    return "status.conditions is not a list";
+  }
+  std::size_t index = 0;
+  for (const Json& entry : items_at(object, "/status/conditions")) {
+    const std::string place = fmt::format("status.conditions[{}]", index++);
+    if (is_not(&entry, kind::object)) return place + " is not an object";
+    for (const std::string name : {"type", "status", "reason", "message"}) {
+      if (is_not(find_at(entry, '/' + name), kind::string)) {
+        return fmt::format("{}.{} is not a string", place, name);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// As they are spelt: to kstatus, "true" is not "True".
+std::vector<ConditionView> exact_conditions(const Json& object) {
+  std::vector<ConditionView> conditions;
+  for (const Json& entry : items_at(object, "/status/conditions")) {
+    conditions.push_back({.type = string_at(entry, "/type"),
+                          .status = string_at(entry, "/status"),
+                          .reason = string_at(entry, "/reason"),
+                          .message = string_at(entry, "/message")});
+  }
+  return conditions;
+}
+
 }  // namespace
 
 StatusVerdict judge_kstatus(const Kind& kind, const Json& object, WallTime now) {
   if (auto verdict = judge_metadata(object)) return std::move(*verdict);
-  auto conditions = read_conditions(object);
-  if (!conditions) return unknown(conditions.error().message);
-  return judge_observed(
-      {.kind = kind.text(), .object = &object, .conditions = std::move(*conditions), .now = now});
+  if (auto fault = mistyped_status(object)) return unknown(std::move(*fault));
+  return judge_observed({.kind = kind.text(),
+                         .object = &object,
+                         .conditions = exact_conditions(object),
+                         .now = now,
+                         .lenient = false});
 }
 
 StatusVerdict terminating(const Json& object) {

@@ -11,6 +11,8 @@
 namespace keelson::judging {
 namespace {
 
+constexpr std::chrono::seconds tally_interval{30};
+
 std::string_view colour_of(ObjectStatus status) {
   switch (status) {
     case ObjectStatus::current: return "\x1b[32m";
@@ -21,6 +23,24 @@ std::string_view colour_of(ObjectStatus status) {
     case ObjectStatus::not_found: break;
   }
   return "\x1b[2m";
+}
+
+/// Where a message would be cut, shows its cause instead, with room for that cause's first word.
+void put_causes_first(const std::vector<const ResourceStatus*>& rows,
+                      std::vector<detail::Row>& lines, detail::TableStyle& style) {
+  std::size_t lead = 0;
+  for (std::size_t column = 0; column <= style.key_column; ++column) {
+    const auto width = [&](const detail::Row& line) { return line[column].size(); };
+    lead += width(*std::ranges::max_element(lines, {}, width)) + 2;
+  }
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    const std::string& cause = rows[at]->verdict.cause;
+    std::string& message = lines[at + 1].back();
+    if (cause.empty() || lead + message.size() <= style.width) continue;
+    message = cause;
+    const std::size_t word = std::min(cause.find_first_of(": "), cause.size());
+    style.reserved = std::max(style.reserved, std::min(word + 3, style.width / 2));
+  }
 }
 
 std::string table_of(const std::vector<const ResourceStatus*>& rows, std::size_t columns,
@@ -35,6 +55,7 @@ std::string table_of(const std::vector<const ResourceStatus*>& rows, std::size_t
                      verdict.message.empty() ? verdict.reason : verdict.message});
     if (colour) style.colours.push_back(colour_of(verdict.status));
   }
+  put_causes_first(rows, lines, style);
   return detail::align_columns(std::move(lines), style);
 }
 
@@ -94,10 +115,21 @@ std::string render_table(const StatusReport& report, bool colour) {
   return table_of(rows_of(report), std::numeric_limits<std::size_t>::max(), colour);
 }
 
+std::string render_names(const StatusReport& report, WaitGoal goal) {
+  std::string lines;
+  for (const auto& [kind, key, verdict] : report.resources) {
+    if (verdict.status != status_at(goal) || key.name.empty()) continue;
+    lines += printable(lower_case(kind.text()) + '/' + key.name) + '\n';
+  }
+  return lines;
+}
+
 std::string render_line(const ResourceStatus& resource) {
   const StatusVerdict& verdict = resource.verdict;
-  std::string line = fmt::format("{} {}: {}", resource.kind.text(), resource.key.text(),
-                                 to_string(verdict.status));
+  std::string line = fmt::format(
+      "{} {}: {}", resource.kind.text(),
+      resource.key.name.empty() ? Key{resource.key.ns, "*"}.text() : resource.key.text(),
+      to_string(verdict.status));
   if (!verdict.reason.empty()) line += fmt::format(" ({})", verdict.reason);
   if (!verdict.message.empty()) line += ": " + verdict.message;
   return printable(line);
@@ -147,8 +179,15 @@ std::string ChangeLog::lines_for(const StatusReport& report, Duration elapsed) {
   for (const ResourceStatus& row : report.resources) {
     StatusVerdict& told = told_[{row.kind, row.key}];
     if (told == row.verdict || row.verdict == not_read_yet()) continue;
-    told = row.verdict;
-    add(render_line(row));
+    const StatusVerdict before = std::exchange(told, row.verdict);
+    const bool is_news = before == StatusVerdict{}
+                             ? row.verdict.status != status_at(goal_)
+                             : before.status != told.status || before.reason != told.reason;
+    if (progress_ == Progress::changes || is_news) add(render_line(row));
+  }
+  if (progress_ == Progress::summary && elapsed >= tallied_ + tally_interval) {
+    tallied_ = elapsed;
+    add(render_tally(report, goal_));
   }
   return lines;
 }

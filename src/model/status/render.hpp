@@ -11,6 +11,8 @@ namespace keelson::judging {
 
 [[nodiscard]] std::string render_json(const StatusReport& report);
 [[nodiscard]] std::string render_table(const StatusReport& report, bool colour);
+/// "deployment.apps/web" for each that has reached the goal, as `kubectl -o name` prints.
+[[nodiscard]] std::string render_names(const StatusReport& report, WaitGoal goal);
 /// "Deployment.apps shop/web: InProgress (LessReady): Ready: 1/3", with no newline.
 [[nodiscard]] std::string render_line(const ResourceStatus& resource);
 /// "2/5 Current".
@@ -20,12 +22,23 @@ namespace keelson::judging {
 [[nodiscard]] std::string render_frame(const StatusReport& report, WaitGoal goal, Duration elapsed,
                                        Duration timeout, const detail::Screen& screen);
 
-/// Turns a series of reports into a line for each change.
+enum class Progress : std::uint8_t {
+  changes,  ///< A line for each change.
+  summary,  ///< One for each new status or reason of what was unfinished, and now and then a tally.
+};
+
+/// Turns a series of reports into lines for a log.
 class ChangeLog {
  public:
+  explicit ChangeLog(Progress progress = Progress::changes, WaitGoal goal = WaitGoal::current)
+      : progress_(progress), goal_(goal) {}
+
   [[nodiscard]] std::string lines_for(const StatusReport& report, Duration elapsed);
 
  private:
+  Progress progress_;
+  WaitGoal goal_;
+  Duration tallied_{};
   std::map<std::pair<Kind, Key>, StatusVerdict> told_;
   bool in_trouble_ = false;
 };

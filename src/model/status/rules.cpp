@@ -1,6 +1,9 @@
 #include "model/status/rules.hpp"
-#include "model/status/dependents.hpp"
+#include "model/status/guess.hpp"
+#include "model/status/kind_rule.hpp"
 #include "model/status/kstatus.hpp"
+#include "model/status/refinements.hpp"
+#include "model/status/vocabulary.hpp"
 
 #include <fmt/format.h>
 
@@ -24,108 +27,77 @@ bool is_custom_group(std::string_view group) {
   return std::ranges::find(built_in, group) == built_in.end();
 }
 
-/// For a rollout that no controller is going to finish.
-StatusVerdict judge_readiness_only(const Subject& workload, std::string_view why) {
-  const std::int64_t want = workload.wanted_replicas();
-  StatusVerdict verdict = first_shortfall(workload, {{"readyReplicas", want, "LessReady", "Ready"}})
-                              .value_or(current(fmt::format("Ready: {0}/{0}", want)));
-  add_remark(verdict, why);
-  return verdict;
-}
-
-StatusVerdict refine_job(const Subject& job, StatusVerdict verdict) {
-  if (const ConditionView* failure = job.condition("Failed", "True")) {
-    add_remark(verdict, describe_cause(failure->reason, failure->message));
-  } else if (verdict.status == ObjectStatus::current &&
-             job.condition("Complete", "True") == nullptr) {
-    return in_progress(job.flag("/spec/suspend") ? "JobSuspended" : "JobRunning", verdict.message);
-  }
-  return verdict;
-}
-
-StatusVerdict refine_pod(const Subject& pod, StatusVerdict verdict) {
-  if (pod.text("/status/phase") == "Failed") verdict = failed("PodFailed", "Ended without success");
-  if (verdict.status != ObjectStatus::current) add_remark(verdict, pod_trouble(*pod.object));
-  return verdict;
-}
-
-StatusVerdict refine_load_balancer(const Subject& service, const StatusRules& rules) {
-  for (const Json& ingress : items_at(*service.object, "/status/loadBalancer/ingress")) {
-    for (const std::string_view field : {"/ip", "/hostname"}) {
-      const std::string_view address = string_at(ingress, field);
-      if (!address.empty()) return current(fmt::format("Address: {}", address));
-    }
-  }
-  const std::string message = "Its load balancer has no address yet";
-  return rules.strict ? in_progress("NoLoadBalancerAddress", message) : current(message);
-}
-
-bool is_unused_claim(const Subject& claim, const Surroundings& surroundings) {
-  return surroundings.binds_on_first_use && claim.text("/status/phase") == "Pending" &&
-         claim.text("/spec/volumeName").empty() &&
-         claim.text("/metadata/annotations/volume.kubernetes.io~1selected-node").empty();
-}
-
+/// Whether a controller has written anything but empty lists and maps.
 bool has_status(const Subject& subject) {
   const Json* status = subject.find("/status");
-  return status != nullptr && status->is_object() && !status->get_object().empty();
+  if (status == nullptr || status->is_null()) return false;
+  if (!status->is_object()) return true;
+  return std::ranges::any_of(status->get_object(), [](const auto& member) {
+    const Json& value = member.value();
+    return !value.is_null() && value != JsonArray{} && value != JsonObject{};
+  });
 }
 
-/// Where the default rules part from kstatus's verdict on a built-in kind.
-StatusVerdict refine(const Subject& subject, const StatusRules& rules,
-                     const Surroundings& surroundings) {
-  StatusVerdict verdict = judge_observed(subject);
-  if (subject.condition("Reconciling", "True") != nullptr ||
-      subject.condition("Stalled", "True") != nullptr) {
-    return verdict;
+StatusVerdict no_status() {
+  return in_progress("NoStatus", "No controller has given it a status yet");
+}
+
+/// The verdict that a condition is awaited, if one that `has_say` is stale and has no successor.
+template <class HasSay>
+std::optional<StatusVerdict> awaited_condition(const Subject& subject, HasSay has_say) {
+  for (const ConditionView& entry : conditions_of(*subject.object)) {
+    if (!has_say(entry) ||
+        std::ranges::count(subject.conditions, entry.type, &ConditionView::type) > 0) {
+      continue;
+    }
+    return in_progress("LatestGenerationNotObserved",
+                       fmt::format("Generation is {}, but its {} condition is from generation {}",
+                                   subject.count("/metadata/generation"), entry.type,
+                                   entry.observed_generation.value_or(0)));
   }
-  if (subject.kind == "Job.batch") return refine_job(subject, std::move(verdict));
-  if (subject.kind == "Pod") return refine_pod(subject, std::move(verdict));
-  if (subject.kind == "StatefulSet.apps" &&
-      subject.text("/spec/updateStrategy/type") == "OnDelete") {
-    return judge_readiness_only(subject, "its rollout is manual (OnDelete)");
-  }
-  if (subject.kind == "Deployment.apps" && subject.flag("/spec/paused") &&
-      verdict.status != ObjectStatus::failed) {
-    return judge_readiness_only(subject, "its rollout is paused");
-  }
-  if (subject.kind == "Service" && subject.text("/spec/type") == "LoadBalancer" &&
-      verdict.status == ObjectStatus::current) {
-    return refine_load_balancer(subject, rules);
-  }
-  if (subject.kind == "PersistentVolumeClaim" && is_unused_claim(subject, surroundings)) {
-    const std::string message = "It will not bind until a Pod uses it";
-    return rules.skip_unused_claims ? current(message)
-                                    : in_progress("WaitForFirstConsumer", message);
-  }
-  if (const ConditionView* refusal = subject.condition("ReplicaFailure", "True")) {
-    add_remark(verdict, describe_cause(refusal->reason, refusal->message));
-  }
+  return std::nullopt;
+}
+
+bool is_standard(const ConditionView& entry) {
+  return entry.type == "Ready" || entry.is("Stalled", "True") || entry.is("Reconciling", "True");
+}
+
+StatusVerdict apply_rule(const KindRule& rule, const Subject& subject) {
+  StatusVerdict verdict = judge_by_rule(rule, subject);
+  if (verdict.status == ObjectStatus::failed) return verdict;
+  return awaited_condition(
+             subject,
+             [&](const ConditionView& entry) { return rule_reads_condition(rule, entry.type); })
+      .value_or(std::move(verdict));
+}
+
+StatusVerdict apply_shipped_rule(const KindRule& rule, const Subject& subject) {
+  StatusVerdict verdict = apply_rule(rule, subject);
+  if (verdict.reason != "RuleNotMet") return verdict;
+  if (!has_status(subject)) return no_status();
+  // The controller's own word for it says more.
+  const StatusVerdict standard = judge_observed(subject);
+  if (!standard.reason.empty()) verdict.reason = standard.reason;
   return verdict;
 }
 
-/// Removes the conditions left from earlier generations. If one of them would have had a say, and
-/// has no successor, returns the verdict that this is what is being waited for.
-std::optional<StatusVerdict> drop_stale_conditions(Subject& subject, const KindRule* rule) {
-  const std::int64_t generation = subject.count("/metadata/generation");
-  const auto is_stale = [&](const ConditionView& entry) {
-    const std::int64_t observed = entry.observed_generation.value_or(0);
-    return observed > 0 && observed < generation;
-  };
-  const std::vector<ConditionView> all = subject.conditions;
-  std::erase_if(subject.conditions, is_stale);
-  std::set<std::string_view> fresh;
-  for (const ConditionView& entry : subject.conditions) fresh.insert(entry.type);
-  for (const ConditionView& entry : all) {
-    const bool has_say = rule != nullptr ? rule_reads_condition(*rule, entry.type)
-                                         : entry.type == "Ready" || entry.is("Stalled", "True") ||
-                                               entry.is("Reconciling", "True");
-    if (!has_say || fresh.contains(entry.type)) continue;
-    return in_progress("LatestGenerationNotObserved",
-                       fmt::format("Generation is {}, but its {} condition is from generation {}",
-                                   generation, entry.type, entry.observed_generation.value_or(0)));
+/// For a kind with no rule of any sort.
+StatusVerdict apply_conventions(const Subject& subject) {
+  StatusVerdict verdict = judge_observed(subject);
+  const auto awaited = awaited_condition(subject, [&](const ConditionView& entry) {
+    if (is_standard(entry)) return verdict.status != ObjectStatus::current || verdict.assumed;
+    return is_decisive_condition(entry.type) ||
+           (subject.conditions.empty() && tone_of_condition(entry.type) == Tone::good);
+  });
+  if (verdict.status == ObjectStatus::current) {
+    return awaited ? *awaited : guess_status(subject, std::move(verdict));
   }
-  return std::nullopt;
+  const auto evidence = std::ranges::find_if(subject.conditions, [&](const ConditionView& entry) {
+    return is_standard(entry) && entry.as(verdict.status) == verdict;
+  });
+  if (evidence != subject.conditions.end()) verdict.message = evidence->text();
+  if (awaited) add_remark(verdict, awaited->message);
+  return verdict;
 }
 
 std::string duplicate_warning(const std::vector<ConditionView>& conditions) {
@@ -144,39 +116,35 @@ std::string mistyped_counter_warning(const Subject& workload) {
        {"/spec/replicas", "/status/replicas", "/status/updatedReplicas", "/status/readyReplicas",
         "/status/availableReplicas"}) {
     const Json* counter = workload.find(pointer);
-    if (counter != nullptr && !counter->is_null() && !counter->is_int64()) {
-      return fmt::format("warning: {} is not written as an integer, so it was ignored", pointer);
+    if (counter != nullptr && !counter->is_null() && !lenient_integer_at(*counter, "")) {
+      return fmt::format("warning: {} is not an integer, so it was ignored", pointer);
     }
   }
   return {};
 }
 
-const KindRule* rule_for(const Kind& kind, const StatusRules& rules) {
-  const auto found = std::ranges::find_if(
-      rules.kinds, [&](const KindRule& rule) { return rule.kind.same_objects(kind); });
-  return found == rules.kinds.end() ? nullptr : &*found;
-}
-
-StatusVerdict judge_conditions(const Kind& kind, Subject subject, const StatusRules& rules,
-                               const Surroundings& surroundings) {
-  const KindRule* rule = rule_for(kind, rules);
-  const std::string duplicates = duplicate_warning(subject.conditions);
-  const auto outdated = drop_stale_conditions(subject, rule);
-  StatusVerdict verdict =
-      rule != nullptr ? judge_by_rule(*rule, subject) : refine(subject, rules, surroundings);
-  const bool unfinished = verdict.status == ObjectStatus::in_progress;
-  if (outdated && (verdict.assumed || (unfinished && rule != nullptr))) {
-    verdict = *outdated;
-  } else if (outdated && unfinished) {
-    add_remark(verdict, outdated->message);
+/// The subject has only the conditions of its present generation.
+StatusVerdict judge_present(const Kind& kind, const Subject& subject, const StatusRules& rules,
+                            const Surroundings& surroundings) {
+  if (const KindRule* rule = rule_for(rules.kinds, kind, subject))
+    return apply_rule(*rule, subject);
+  if (subject.condition("Reconciling", "True") != nullptr ||
+      subject.condition("Stalled", "True") != nullptr) {
+    return apply_conventions(subject);
   }
-  if (verdict.assumed && rules.strict && !has_status(subject) &&
-      surroundings.has_status_subresource && is_custom_group(kind.group)) {
-    verdict = in_progress("NoStatus", "No controller has given it a status yet");
+  if (auto verdict = refine_built_in(subject, rules, surroundings)) {
+    const auto awaited = awaited_condition(subject, is_standard);
+    if (awaited && verdict->status == ObjectStatus::in_progress) {
+      add_remark(*verdict, awaited->message);
+    }
+    return std::move(*verdict);
   }
-  add_remark(verdict, duplicates);
-  if (kind.group == "apps") add_remark(verdict, mistyped_counter_warning(subject));
-  return verdict;
+  if (!is_custom_group(kind.group)) return apply_conventions(subject);
+  if (const KindRule* rule = rule_for(shipped_rules(), kind, subject)) {
+    return apply_shipped_rule(*rule, subject);
+  }
+  const bool awaits_status = rules.strict && surroundings.has_status_subresource;
+  return awaits_status && !has_status(subject) ? no_status() : apply_conventions(subject);
 }
 
 StatusVerdict judge_default(const Kind& kind, const Json& object, const StatusRules& rules,
@@ -186,17 +154,23 @@ StatusVerdict judge_default(const Kind& kind, const Json& object, const StatusRu
     return (expires ? job_outcome(kind, object) : std::nullopt).value_or(terminating(object));
   }
   const auto generation = lenient_integer_at(object, "/metadata/generation");
-  const auto observed = lenient_integer_at(object, "/status/observedGeneration");
+  const Json* written = find_at(object, "/status/observedGeneration");
+  auto observed = lenient_integer_at(object, "/status/observedGeneration");
+  // Some controllers keep a hash there, which may happen to be all digits.
+  constexpr std::int64_t least_hash = 1'000'000;
+  if (observed >= least_hash && written->is_string() && observed > generation) observed.reset();
   if (generation && observed && generation != observed) {
     return generation_not_observed(*generation, *observed);
   }
-  auto conditions = read_conditions(object);
-  if (!conditions) return unknown(conditions.error().message);
-  StatusVerdict verdict = judge_conditions(
-      kind,
-      {.kind = kind.text(), .object = &object, .conditions = std::move(*conditions), .now = now},
-      rules, surroundings);
-  const Json* written = find_at(object, "/status/observedGeneration");
+  Subject subject{
+      .kind = kind.text(), .object = &object, .conditions = conditions_of(object), .now = now};
+  const std::string duplicates = duplicate_warning(subject.conditions);
+  std::erase_if(subject.conditions, [&](const ConditionView& entry) {
+    return entry.is_older_than(generation.value_or(0));
+  });
+  StatusVerdict verdict = judge_present(kind, subject, rules, surroundings);
+  add_remark(verdict, duplicates);
+  if (kind.group == "apps") add_remark(verdict, mistyped_counter_warning(subject));
   if (!observed && written != nullptr && !written->is_null()) {
     add_remark(verdict, fmt::format("observedGeneration {} is not an integer, so it was ignored",
                                     to_text(*written)));
@@ -210,17 +184,6 @@ StatusVerdict judge(const Kind& kind, const Json& object, const StatusRules& rul
                     const Surroundings& surroundings, WallTime now) {
   return rules.kstatus ? judge_kstatus(kind, object, now)
                        : judge_default(kind, object, rules, surroundings, now);
-}
-
-std::optional<StatusVerdict> job_outcome(const Kind& kind, const Json& object) {
-  if (kind.text() != "Job.batch") return std::nullopt;
-  auto conditions = read_conditions(object);
-  if (!conditions) return std::nullopt;
-  const Subject job{.kind = kind.text(), .object = &object, .conditions = std::move(*conditions)};
-  if (job.condition("Complete", "True") == nullptr && job.condition("Failed", "True") == nullptr) {
-    return std::nullopt;
-  }
-  return refine_job(job, judge_observed(job));
 }
 
 ObjectStatus status_at(WaitGoal goal) {

@@ -1,8 +1,6 @@
 #pragma once
 #include "model/status/subject.hpp"
 
-#include <optional>
-
 namespace keelson::judging {
 
 /// What the cluster can tell about an object, beyond the object itself.
@@ -13,13 +11,6 @@ struct Surroundings {
 
 [[nodiscard]] StatusVerdict judge(const Kind& kind, const Json& object, const StatusRules& rules,
                                   const Surroundings& surroundings, WallTime now);
-
-/// The verdict on a Job that has completed or failed, which nothing later can change.
-[[nodiscard]] std::optional<StatusVerdict> job_outcome(const Kind& kind, const Json& object);
-
-/// Applies a rule from a rules file.
-[[nodiscard]] StatusVerdict judge_by_rule(const KindRule& rule, const Subject& subject);
-[[nodiscard]] bool rule_reads_condition(const KindRule& rule, std::string_view type);
 
 /// The status of a whole set: see `StatusReport::status`.
 [[nodiscard]] ObjectStatus aggregate(const std::vector<ResourceStatus>& resources, WaitGoal goal);

@@ -22,14 +22,26 @@ struct ConditionView {
   [[nodiscard]] bool is(std::string_view wanted_type, std::string_view wanted_status) const {
     return type == wanted_type && status == wanted_status;
   }
+  [[nodiscard]] bool is_older_than(std::int64_t generation) const {
+    const std::int64_t observed = observed_generation.value_or(0);
+    return observed > 0 && observed < generation;
+  }
+  /// "Ready=False (Reason: message)".
+  [[nodiscard]] std::string text() const;
   /// A verdict in this condition's own words.
   [[nodiscard]] StatusVerdict as(ObjectStatus verdict) const;
 };
 
-/// Errors: `malformed` if the status, the list or any entry has the wrong type.
-[[nodiscard]] Result<std::vector<ConditionView>> read_conditions(const Json& object);
+/// The `conditions` of a status, or of an entry within one, read for their plain meaning: a boolean
+/// is True or False, a map is keyed by type, and what has no meaning is left out.
+[[nodiscard]] std::vector<ConditionView> conditions_in(const Json& holder);
+/// Those of an object's status.
+[[nodiscard]] std::vector<ConditionView> conditions_of(const Json& object);
 
-/// The integer at a pointer, even if it is written as a string.
+/// "Reason: message", or whichever of the two there is.
+[[nodiscard]] std::string describe_cause(std::string_view reason, std::string_view message);
+
+/// The integer at a pointer, even if it is written as "3" or 3.0.
 [[nodiscard]] std::optional<std::int64_t> lenient_integer_at(const Json& root,
                                                              std::string_view pointer);
 /// The array at a pointer; empty if there is none.
@@ -41,6 +53,7 @@ struct Subject {
   const Json* object = nullptr;
   std::vector<ConditionView> conditions;
   WallTime now;
+  bool lenient = true;  ///< "3" is a count and "true" is a flag, though not to kstatus.
 
   [[nodiscard]] const Json* find(std::string_view pointer) const;
   [[nodiscard]] std::int64_t count(std::string_view pointer, std::int64_t fallback = 0) const;
@@ -60,5 +73,7 @@ struct Subject {
 
 /// Adds a clause to the verdict's message, unless the clause is empty.
 void add_remark(StatusVerdict& verdict, std::string_view remark);
+/// The same for what a Pod or an Event says. The first such becomes the verdict's `cause`.
+void add_cause(StatusVerdict& verdict, std::string_view source, std::string_view cause);
 
 }  // namespace keelson::judging

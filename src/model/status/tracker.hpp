@@ -2,9 +2,10 @@
 #include <keelson/discovery.hpp>
 #include <keelson/manifest.hpp>
 #include <keelson/status.hpp>
-#include "model/status/dependents.hpp"
+#include "model/status/target_state.hpp"
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
@@ -15,27 +16,6 @@ namespace keelson::judging {
 
 /// Beyond this many watches, kinds are watched across the cluster rather than in each namespace.
 inline constexpr std::size_t watch_budget = 32;
-
-/// What one watch or list covers.
-struct Scope {
-  Kind kind;       ///< Its version is "*".
-  std::string ns;  ///< Empty: the whole cluster.
-  auto operator<=>(const Scope&) const = default;
-};
-
-/// What is wanted from a scope.
-struct Interest {
-  std::set<Key> targets;
-  bool everything = false;  ///< Any of its objects may explain why a target is stalled.
-};
-
-struct TrackerOptions {
-  StatusRules rules;
-  WaitGoal goal = WaitGoal::current;
-  std::string default_ns = "default";
-  bool only_default_ns = false;  ///< A target that names another namespace is an error.
-  Duration failure_grace{};
-};
 
 /// Everything that `status` and `wait` decide. It says what to read, is told what was read, and
 /// keeps a verdict for each target. It does no I/O and has no clock.
@@ -49,13 +29,15 @@ class Tracker {
   [[nodiscard]] Result<void> serve(const Kind& kind, const Result<Ref<Resource>>& answer);
   /// Widens the scopes of the most scattered kinds until the watches fit the budget.
   void fit_watch_budget();
+  /// Undoes that for a scope that was refused, if it can, so that `scopes` has narrower ones.
+  [[nodiscard]] bool narrow(const Scope& scope);
   /// What should be read now. It grows as kinds are served and as targets turn out to be stalled.
   [[nodiscard]] std::map<Scope, Interest> scopes() const;
 
-  void observe(const Kind& kind, Object object);
+  void observe(const Scope& scope, Object object);
   /// The object exists, or may, but cannot be read.
-  void observe_error(const Kind& kind, const Key& key, const Error& error);
-  void forget(const Kind& kind, const Key& key);
+  void observe_error(const Scope& scope, const Key& key, const Error& error);
+  void forget(const Scope& scope, const Key& key);
   /// The scope has been read: whatever is not `present` does not exist.
   void complete(const Scope& scope, const std::set<Key>& present);
   /// The scope cannot be read for now or, with no error, can be again. Verdicts are kept.
@@ -67,30 +49,24 @@ class Tracker {
   [[nodiscard]] bool has_lasting_failure(WallTime now) const;
 
  private:
-  struct Row {
-    StatusTarget target;
-    Key key;  ///< With the namespace that its kind calls for.
-    bool served = false;
-    bool has_status_subresource = false;
-    bool read = false;
-    std::optional<Object> object;
-    StatusVerdict verdict;
-    bool stale = false;  ///< `object` has changed since it was judged.
-    std::optional<WallTime> failed_since;
-  };
+  using Row = TargetState;
 
   [[nodiscard]] Result<void> place(Row& row, bool namespaced) const;
-  [[nodiscard]] Row* find(const Kind& kind, const Key& key);
-  [[nodiscard]] Scope scope_of(const Kind& kind, const std::string& ns) const;
+  [[nodiscard]] Row* find(const Scope& scope, const Key& key);
+  template <class Visit>
+  void for_each_row(const Scope& scope, Visit visit);
+  [[nodiscard]] Scope widened(const Scope& scope) const;
+  [[nodiscard]] Scope home_of(const Row& row) const;
+  [[nodiscard]] std::vector<Scope> helping_scopes(const Row& row) const;
   [[nodiscard]] std::map<Scope, Interest> possible_scopes() const;
-  [[nodiscard]] std::vector<Scope> explaining_scopes(const Row& row) const;
-  void mark_gone(Row& row) const;
-  void rejudge(Row& row, WallTime now) const;
+  void add_rows(Row& given, WallTime now, std::vector<ResourceStatus>& into);
 
   TrackerOptions options_;
-  std::vector<Row> rows_;
-  std::map<Kind, std::map<Key, std::size_t>> index_;  ///< Where each object's row is.
-  std::set<Kind> cluster_wide_;
+  std::deque<Row> rows_;  ///< Those that were given, and then those that selectors found.
+  std::size_t given_ = 0;
+  /// Each object's row, by scope in no namespace. A selector's own row is there with no name.
+  std::map<Scope, std::map<Key, std::size_t>> index_;
+  std::set<Scope> cluster_wide_;
   std::map<Scope, Error> problems_;
   std::set<Scope> answered_;
   Dependents dependents_;

@@ -31,18 +31,49 @@ std::size_t objects_in(const Json& value) {
   return count;
 }
 
+bool is_local_config(const Json& object) {
+  const Json* mark = find_at(object, "/metadata/annotations/config.kubernetes.io~1local-config");
+  return mark != nullptr && *mark != Json("false") && *mark != Json(false);
+}
+
+/// Kustomize lets its files leave out either their kind or their apiVersion.
+bool is_kustomization(const Json& object) {
+  const std::string_view api_version = string_at(object, "/apiVersion");
+  return api_version.starts_with("kustomize.config.k8s.io/") ||
+         (api_version.empty() && string_at(object, "/kind") == "Kustomization" &&
+          find_at(object, "/spec") == nullptr);
+}
+
+/// What has a name and half of its type was meant as an object, so it must not be passed over.
+Result<void> check_type(const Json& object) {
+  const bool has_kind = !string_at(object, "/kind").empty();
+  if (has_kind != string_at(object, "/apiVersion").empty() ||
+      find_at(object, "/metadata/name") == nullptr || is_local_config(object) ||
+      is_kustomization(object)) {
+    return {};
+  }
+  return Error{Errc::bad_input,
+               fmt::format("it has metadata.name and {}; check the spelling",
+                           has_kind ? "kind, but no apiVersion" : "apiVersion, but no kind")};
+}
+
 /// Unwraps one document. The items of Lists inside a List are numbered on with its own.
 class Unwrapper {
  public:
   Unwrapper(Manifests& into, std::string origin) : into_(into), origin_(std::move(origin)) {}
 
-  void add(Json value) {
+  Result<void> add(Json value) {
+    if (auto typed = check_type(value); !typed) return typed.error().during(origin());
     const std::string kind{string_at(value, "/kind")};
-    if (kind.empty()) return into_.notes.push_back(origin() + ": skipped, since it has no kind");
+    if (kind.empty()) {
+      into_.notes.push_back(origin() + ": skipped, since it has no kind");
+      return {};
+    }
     Json* items = kind.ends_with("List") ? value.get_object().if_contains("items") : nullptr;
-    if (items != nullptr && items->is_null()) return;
+    if (items != nullptr && items->is_null()) return {};
     if (items == nullptr || !items->is_array()) {
-      return into_.items.push_back({.object = {std::move(value)}, .origin = origin()});
+      into_.items.push_back({.object = {std::move(value)}, .origin = origin()});
+      return {};
     }
     // No real kind or version is so long, and each item may get a copy.
     constexpr std::size_t longest_name = 320;
@@ -56,8 +87,9 @@ class Unwrapper {
         item.get_object().emplace("apiVersion", api_version);
       }
       ++item_number_;
-      add(std::move(item));
+      if (auto added = add(std::move(item)); !added) return added;
     }
+    return {};
   }
 
  private:
@@ -80,8 +112,9 @@ Result<void> add_manifests(Manifests& into, std::string_view text, std::string_v
       const auto cause = fmt::format("more than the limit of {} objects", limits::yaml_documents);
       return Error{Errc::bad_input, cause}.during(fmt::format("{}:{}", source, document.line));
     }
-    Unwrapper{into, fmt::format("{}:{} (document {})", source, document.line, document.number)}.add(
-        std::move(document.value));
+    Unwrapper unwrapper{into,
+                        fmt::format("{}:{} (document {})", source, document.line, document.number)};
+    if (auto added = unwrapper.add(std::move(document.value)); !added) return added;
   }
   return {};
 }
@@ -108,7 +141,7 @@ bool is_manifest_file(const fs::path& file) {
          !file.filename().string().starts_with("._");
 }
 
-Result<std::vector<fs::path>> manifest_files(const fs::path& path) {
+Result<std::vector<fs::path>> manifest_files(const fs::path& path, bool recursive) {
   std::error_code unknown;  // Reading it as a file then says what is wrong.
   if (path == "-" || !fs::is_directory(path, unknown)) return std::vector{path};
   std::vector<fs::path> files;
@@ -117,16 +150,12 @@ Result<std::vector<fs::path>> manifest_files(const fs::path& path) {
   for (fs::recursive_directory_iterator next{path, failure};
        !failure && next != fs::recursive_directory_iterator{}; next.increment(failure)) {
     last = next->path();
+    if (!recursive) next.disable_recursion_pending();
     if (is_manifest_file(last) && !next->is_directory(unknown)) files.push_back(last);
   }
   if (failure) return Error{Errc::bad_input, failure.message()}.during(last.string());
   std::ranges::sort(files);
   return files;
-}
-
-bool is_local_config(const Json& object) {
-  const Json* mark = find_at(object, "/metadata/annotations/config.kubernetes.io~1local-config");
-  return mark != nullptr && *mark != Json("false") && *mark != Json(false);
 }
 
 Result<void> check_identity(const Json& object) {
@@ -171,10 +200,10 @@ Result<Manifests> parse_manifests(std::string_view text, std::string_view source
   return manifests;
 }
 
-Result<Manifests> read_manifests(const std::vector<fs::path>& paths) {
+Result<Manifests> read_manifests(const std::vector<fs::path>& paths, bool recursive) {
   Manifests manifests;
   for (const fs::path& path : paths) {
-    const auto files = manifest_files(path);
+    const auto files = manifest_files(path, recursive);
     if (!files) return files.error();
     for (const fs::path& file : *files) {
       const bool piped = file == "-";
@@ -192,6 +221,11 @@ Result<StatusTargets> targets_of(const std::vector<Manifest>& manifests) {
   StatusTargets targets;
   for (const auto& [object, origin] : manifests) {
     if (is_local_config(object.json)) continue;
+    if (is_kustomization(object.json)) {
+      targets.notes.push_back(origin + ": skipped, since it is kustomize's own");
+      continue;
+    }
+    if (auto typed = check_type(object.json); !typed) return typed.error().during(origin);
     if (string_at(object.json, "/apiVersion").empty()) {
       targets.notes.push_back(origin + ": skipped, since it has no apiVersion");
       continue;
@@ -204,7 +238,8 @@ Result<StatusTargets> targets_of(const std::vector<Manifest>& manifests) {
     targets.items.push_back({.kind = object.kind(),
                              .key = object.key(),
                              .origin = origin,
-                             .cluster_scoped = cluster_scoped.contains(object.kind().text())});
+                             .cluster_scoped = cluster_scoped.contains(object.kind().text()),
+                             .manifest = std::make_shared<const Json>(object.json)});
   }
   return targets;
 }

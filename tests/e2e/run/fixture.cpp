@@ -83,16 +83,4 @@ std::string holder(const std::string& name) {
   return std::string{string_at(lease(name), "/spec/holderIdentity")};
 }
 
-std::optional<std::filesystem::path> optional_program(const std::string& name,
-                                                      const std::string& cache_folder) {
-  if (auto found = testkit::find_program(name)) return found;
-  if (const char* cache = std::getenv("KEELSON_CACHE")) {
-    auto found = testkit::find_program(std::filesystem::path{cache} / cache_folder / name);
-    if (found) return found;
-  }
-  if (std::getenv("CI") != nullptr) FAIL(name << " is missing, and CI must not skip its test");
-  WARN("skipped: " << name << " is not installed");
-  return std::nullopt;
-}
-
 }  // namespace keelson::test::run

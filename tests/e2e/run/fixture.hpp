@@ -5,6 +5,7 @@
 
 #include "support/check.hpp"
 #include "support/cluster.hpp"
+#include "support/programs.hpp"
 
 namespace keelson::test::run {
 using namespace std::chrono_literals;
@@ -44,10 +45,5 @@ bool is_approved(const std::string& name);
 /// Null if there is none.
 Json lease(const std::string& name);
 std::string holder(const std::string& name);
-
-/// A program on PATH or in this folder of keelson's cache. If there is none, this says that the
-/// test is skipped; when CI is set, it fails the test instead.
-std::optional<std::filesystem::path> optional_program(const std::string& name,
-                                                      const std::string& cache_folder);
 
 }  // namespace keelson::test::run

@@ -77,6 +77,20 @@ inline void set_status(const std::string& object, const std::string& status) {
       {"patch", object, "--subresource=status", "--type=merge", "-p", "status: " + status});
 }
 
+inline std::string owned_by(const std::string& kind, const std::string& name) {
+  return fmt::format(
+      "ownerReferences: [{{apiVersion: apps/v1, kind: {}, name: {}, uid: '{}', controller: true}}]",
+      kind, name, string_at(cluster().get({kind, name}), "/metadata/uid"));
+}
+
+inline void make_stuck_pod(const std::string& name, const std::string& owner,
+                           const std::string& phase, const std::string& waiting) {
+  cluster().apply(manifest("v1 Pod", name, owner, "spec: {containers: [{name: c, image: i}]}"));
+  set_status("pod/" + name,
+             fmt::format("{{phase: {}, containerStatuses: [{{name: c, state: {{waiting: {}}}}}]}}",
+                         phase, waiting));
+}
+
 /// A kubeconfig for a user with one rule, in the default namespace or everywhere.
 inline std::string user_allowed(const std::string& user, const std::string& rule,
                                 bool everywhere = false) {

@@ -32,20 +32,6 @@ void fail_job(const std::string& name) {
              " {type: Failed, status: 'True', reason: BackoffLimitExceeded}]}");
 }
 
-std::string owned_by(const std::string& kind, const std::string& name) {
-  return fmt::format(
-      "ownerReferences: [{{apiVersion: apps/v1, kind: {}, name: {}, uid: '{}', controller: true}}]",
-      kind, name, string_at(cluster().get({kind, name}), "/metadata/uid"));
-}
-
-void make_stuck_pod(const std::string& name, const std::string& owner, const std::string& phase,
-                    const std::string& waiting) {
-  cluster().apply(manifest("v1 Pod", name, owner, "spec: {containers: [{name: c, image: i}]}"));
-  set_status("pod/" + name,
-             fmt::format("{{phase: {}, containerStatuses: [{{name: c, state: {{waiting: {}}}}}]}}",
-                         phase, waiting));
-}
-
 std::ptrdiff_t count_requests(const std::string& user, const std::string& verb) {
   return std::ranges::count_if(requests_by(user), [&](const testkit::AuditEntry& entry) {
     return entry.verb == verb && !entry.resource.empty();
@@ -192,6 +178,17 @@ failed: [{field: status.phase, equals: Broken}]
   CHECK(contains(wait.err(), "no resource matches the rules for gadget.status.test\n"));
   set_status("gadget/g", "{phase: Broken}");
   CHECK(wait.wait().code == 1);
+
+  const auto with = [&](const std::string& first, const std::string& second) {
+    return run_keelson({"wait", "--timeout=0", "--rules-file", first, "--rules-file", second},
+                       gadget)
+        .code;
+  };
+  const std::string lax =
+      folder.write("lax.yaml", "{group: status.test, kind: Gadget, current: exists}");
+  CHECK(with(rules, folder.write("other.yaml", "{group: a.test, kind: B, current: exists}")) == 1);
+  CHECK(with(rules, lax) == 0);
+  CHECK(with(lax, rules) == 1);
 }
 
 TEST_CASE("200 ready objects of one kind take at most 10 requests", "[wait]") {
@@ -235,6 +232,39 @@ TEST_CASE("each namespace has its own watch, until there would be more than 32",
   };
   CHECK(watches("narrow", 32) == 32);
   CHECK(watches("wide", 33) == 1);
+}
+
+TEST_CASE("a watch across the cluster that is refused gives way to one in each namespace",
+          "[wait]") {
+  std::string rights;
+  std::string secrets;
+  for (int number = 0; number < 33; ++number) {
+    const std::string ns = fmt::format("namespace: own{}", number);
+    rights += manifest("v1 Namespace", fmt::format("own{}", number)) +
+              manifest("rbac.authorization.k8s.io/v1 Role", "r", ns,
+                       "rules: [{apiGroups: [''], resources: [secrets], verbs: [list, watch]}]") +
+              manifest("rbac.authorization.k8s.io/v1 RoleBinding", "r", ns,
+                       "roleRef: {kind: Role, name: r}, subjects: [{kind: User, name: tenant}]");
+    secrets += manifest("v1 Secret", "s", ns);
+  }
+  cluster().apply(rights);
+  const Process wait = start_wait(secrets, {"--kubeconfig", cluster().kubeconfig_for("tenant")});
+  REQUIRE(says(wait, "own32/s: NotFound"));
+  cluster().apply(secrets);
+  CHECK(wait.wait().code == 0);
+  CHECK(count_requests("tenant", "get") == 0);
+}
+
+TEST_CASE("a signal gets the result and the closing list", "[wait]") {
+  for (const int number : {SIGTERM, SIGINT}) {
+    const Process wait = start_wait(manifest("v1 ConfigMap", "never"), {"-o", "json"});
+    REQUIRE(eventually([&] { return contains(wait.err(), "NotFound"); }));
+    wait.signal(number);
+    const Exit exit = wait.wait();
+    CHECK(exit.code == 128 + number);
+    CHECK(statuses(exit.out) == "default/never=NotFound ");
+    CHECK(contains(exit.err, "0/1 Current\n  ConfigMap default/never: NotFound"));
+  }
 }
 
 TEST_CASE("wait polls where it may not watch", "[wait]") {

@@ -63,6 +63,33 @@ TEST_CASE("a live frame fits the screen and shows what is unfinished", "[status]
   for (std::string line; std::getline(lines, line);) CHECK(line.size() <= 60);
 }
 
+TEST_CASE("a narrow frame shows the cause of a stall", "[status]") {
+  for (const std::string word : {"ImagePullBackOff", "CreateContainerConfigError"}) {
+    StatusReport report = two_rows();
+    ResourceStatus& row = report.resources.back();
+    row.key = {"a-long-namespace", "checkout-api-server"};
+    row.verdict.cause = word + ": no such thing";
+    row.verdict.message += "; Pod checkout-api-server-6d4cf-x2x7p: " + row.verdict.cause;
+    const std::string frame = judging::render_frame(report, WaitGoal::current, {}, {}, {});
+    CHECK(contains(frame, word));
+    std::istringstream lines{frame};
+    for (std::string line; std::getline(lines, line);) CHECK(line.size() <= 80);
+    CHECK(contains(judging::render_table(report, false), row.verdict.message));
+  }
+}
+
+TEST_CASE("a summary tells only of new reasons, and tallies", "[status]") {
+  judging::ChangeLog log{judging::Progress::summary};
+  StatusReport report = two_rows();
+  CHECK(log.lines_for(report, {}) ==
+        "    0s  Deployment.apps shop/web: InProgress (LessReady): Ready: 1/3\n");
+  report.resources.back().verdict.message = "Ready: 2/3";
+  CHECK(log.lines_for(report, seconds{29}).empty());
+  CHECK(log.lines_for(report, seconds{30}) == "   30s  1/2 Current\n");
+  report.resources.back().verdict = {.status = ObjectStatus::current};
+  CHECK(log.lines_for(report, seconds{31}) == "   31s  Deployment.apps shop/web: Current\n");
+}
+
 TEST_CASE("a log gets a line for each change", "[status]") {
   judging::ChangeLog log;
   StatusReport report = two_rows();

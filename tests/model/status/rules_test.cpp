@@ -35,7 +35,7 @@ TEST_CASE("a Pod says what is wrong with it", "[status]") {
            "InProgress PodPending", "ImagePullBackOff: no such tag"},
           {"status: {phase: Pending, initContainerStatuses: [{name: setup, lastState: {terminated:"
            " {exitCode: 2}}, state: {waiting: {reason: CrashLoopBackOff}}}]}",
-           "InProgress PodPending", "CrashLoopBackOff (container setup, last exit code 2)"},
+           "Failed ContainerCrashLooping", "CrashLoopBackOff (container setup, last exit code 2)"},
           {"status: {phase: Pending, conditions: [{type: PodScheduled, status: 'False',"
            " reason: Unschedulable, message: 0/3 nodes}]}",
            "Failed PodUnschedulable", "0/3 nodes"},
@@ -70,11 +70,12 @@ TEST_CASE("a condition from an earlier generation does not count", "[status]") {
 
 TEST_CASE("an observedGeneration written as a string is understood", "[status]") {
   const std::string start = "metadata: {generation: 3}, status: {observedGeneration: ";
-  check_verdicts({}, "argoproj.io/v1alpha1 Rollout",
+  check_verdicts({}, "example.com/v1 Rollout",
                  {
                      {start + "'3'}", "Current"},
                      {start + "'2'}", "InProgress LatestGenerationNotObserved"},
                      {start + "74dbb4676d}", "Current", "\"74dbb4676d\" is not an integer"},
+                     {start + "'8575574967'}", "Current", "ignored"},
                      {start + "null}", "Current"},
                  });
 }
@@ -89,10 +90,23 @@ TEST_CASE("rollouts that are manual, paused or refused say so", "[status]") {
   check_verdicts({}, "apps/v1 StatefulSet",
                  {{manual, "InProgress LessReady", "manual"},
                   {manual + ", status: {readyReplicas: 1}", "Current", "manual"}});
+  const std::string counted = manual +
+                              ", metadata: {generation: 1}, status: {observedGeneration: 1,"
+                              " desiredNumberScheduled: 2, numberReady: ";
+  check_verdicts({}, "apps/v1 DaemonSet",
+                 {{manual + ", metadata: {generation: 1}", "InProgress NoObservedGeneration"},
+                  {counted + "1}", "InProgress LessReady", "manual"},
+                  {counted + "2}", "Current", "manual"}});
+  check_verdicts({.kstatus = true}, "apps/v1 DaemonSet",
+                 {{counted + "2}", "InProgress LessCurrent"}});
+  check_verdicts({}, "v1 ReplicationController",
+                 {{"status: {conditions: [{type: ReplicaFailure, status: 'True', message: quota}]}",
+                   "InProgress ReplicaFailure", "quota"}});
   check_verdicts(
       {}, "apps/v1 Deployment",
       {{"spec: {paused: true}", "InProgress LessReady", "paused"},
-       {"spec: {replicas: '3'}", "InProgress LessReplicas", "/spec/replicas is not written as an"},
+       {"spec: {replicas: '3'}, status: {replicas: 2.0}", "InProgress LessReplicas", "2/3"},
+       {"spec: {replicas: many}", "InProgress LessReplicas", "/spec/replicas is not an integer"},
        {"spec: {paused: true}, status: {readyReplicas: 1}", "Current", "paused"},
        {"status: {conditions: [{type: ReplicaFailure, status: 'True', message: exceeded quota}]}",
         "InProgress LessReplicas", "exceeded quota"}});
@@ -113,6 +127,10 @@ TEST_CASE("strict rules wait for an address and for a first status", "[status]")
                   {"status: {size: 1}", "Current", "Assumed"}});
   check_verdicts(strict, "gateway.networking.k8s.io/v1 HTTPRoute", {{"", "InProgress NoStatus"}});
   check_verdicts(strict, "rbac.authorization.k8s.io/v1 Role", {{"", "Current"}});
+  check_verdicts(strict, "networking.k8s.io/v1 Ingress",
+                 {{"", "InProgress NoLoadBalancerAddress"},
+                  {"status: {loadBalancer: {ingress: [{ip: 10.0.0.1}]}}", "Current"}});
+  check_verdicts({}, "networking.k8s.io/v1 Ingress", {{"", "Current"}});
   check_verdicts(strict, "v1 ServiceAccount", {{"", "Current"}});
   const Object widget = an_object("example.com/v1 Widget", "");
   CHECK(brief(judging::judge(widget.kind(), widget.json, strict, {.has_status_subresource = false},
@@ -161,6 +179,68 @@ message: status.note
   check_verdicts(rules, "other.example.com/v1 Database", {{"", "Current", "Assumed"}});
 }
 
+TEST_CASE("rules take lists, filters, wildcards and comparisons", "[status]") {
+  const StatusRules rules{.kinds = must(parse_kind_rules(R"(
+{group: "*.example.com", kind: "*", current: [{field: status.level, equals: "2"}]}
+---
+{group: db.example.com, kind: [A, B], when: [{field: spec.inert, equals: true}], current: exists}
+---
+group: db.example.com
+kind: A
+failed: [{field: "status.nodes[*].state", equals: Dead}]
+inProgress: [{condition: Busy}]
+current:
+  - {field: 'status.nodes[?(@.role=="main")].state', equals: Up}
+  - {field: status.nodes, atLeast: "spec.zones[*].count"}
+  - {condition: Sound, of: "status.nodes[*]", optional: true}
+---
+{group: cert-manager.io, kind: Issuer, current: exists}
+)"))};
+  const auto nodes = [](const std::string& second, const std::string& more = "") {
+    return "spec: {zones: [{count: 1}, {count: 1}]}, status: {nodes: [{role: main, state: Up}, " +
+           second + "], " + more + "}";
+  };
+  check_verdicts(
+      rules, "db.example.com/v1 A",
+      {{"spec: {inert: 'true'}", "Current", "Exists"},
+       {nodes("{state: Down}"), "Current"},
+       {nodes(""), "InProgress RuleNotMet", "/status/nodes is 1, and spec.zones[*].count is 2"},
+       {nodes("{role: main, state: Down}"), "InProgress RuleNotMet", "Down"},
+       {nodes("{state: Dead}"), "Failed RuleFailed", "Dead"},
+       {nodes("{}", "conditions: [{type: Busy, status: 'True'}]"), "InProgress RuleNotMet", "Busy"},
+       {nodes("{conditions: [{type: Sound, status: 'False'}]}"), "InProgress RuleNotMet",
+        "Sound=False in status.nodes[*]"}});
+  check_verdicts(
+      rules, "db.example.com/v1 B",
+      {{"status: {level: 2}", "Current"}, {"status: {level: 3}", "InProgress RuleNotMet"}});
+  check_verdicts(rules, "cert-manager.io/v1 Issuer", {{"", "Current"}});
+  check_verdicts({}, "cert-manager.io/v1 Issuer", {{"", "InProgress NoStatus"}});
+}
+
+TEST_CASE("a value of an odd type is read for its meaning, or costs only itself", "[status]") {
+  const auto with = [](const std::string& conditions) {
+    return "status: {phase: Lit, conditions: " + conditions + "}";
+  };
+  const std::vector<VerdictRow> rows{
+      {with("[{type: Ready, status: true}, {type: Dimmed, status: false}]"), "Current"},
+      {with("[{type: Ready, status: false}]"), "InProgress", "Ready=False"},
+      {with("[{type: Ready, status: 'false', reason: 7, message: {a: b}}]"), "InProgress"},
+      {with("[7, {type: []}, {type: Ready, status: 'False', reason: R}]"), "InProgress R"},
+      {with("{Ready: {status: 'False', reason: R}}"), "InProgress R"},
+      {with("{Ready: false}"), "InProgress"},
+      {with("{type: Ready, status: 'False'}"), "InProgress"},
+      {with("none"), "Current"}};
+  check_verdicts({}, "example.com/v1 Lighthouse", rows);
+  check_verdicts({}, "example.com/v1 Lighthouse", {{"status: Failed", "InProgress Guessed"}});
+  const StatusRules by_phase{
+      .kinds = must(parse_kind_rules("{group: example.com, kind: Lighthouse, current: [{field: "
+                                     "status.phase, equals: Lit}]}"))};
+  for (const VerdictRow& row : rows) {
+    check_verdicts(by_phase, "example.com/v1 Lighthouse", {{row.members, "Current"}});
+    check_verdicts({.kstatus = true}, "example.com/v1 Lighthouse", {{row.members, "Unknown"}});
+  }
+}
+
 TEST_CASE("a bad rule is refused with its place", "[status]") {
   const std::string head = "group: g\nkind: K\n";
   const std::string good = head + "current: [{condition: A}]\n";
@@ -174,7 +254,11 @@ TEST_CASE("a bad rule is refused with its place", "[status]") {
       {good + "faild: []", "unknown key \"faild\""},
       {good + "---\n" + good, "r.yaml:5: K.g already has a rule"},
       {good + "failed: [{condition: A, status: ok}]", "test 1 of failed: status must be"},
-      {head + "current: [{field: 'a[0]'}]", "field must be a path"},
+      {head + "current: [{field: 'a[0'}]", R"(expected "]" at column 4)"},
+      {head + "current: [{field: a, optional: maybe}]", "optional must be"},
+      {head + "current: [{condition: A, of: 'a[?(@.b=1)]'}]", "of must be a path"},
+      {head + "current: []", "current must list"},
+      {good + "---\n" + good + "when: [{field: a}]", "already has a rule"},
       {head + "current: [{field: a, equals: 1, in: [2]}]", "only one of"},
       {head + "current: [{field: a, in: []}]", "in must be"},
       {head + "current: {condition: A}", "current must be a list"},
