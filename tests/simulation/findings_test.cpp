@@ -207,6 +207,33 @@ TEST_CASE_METHOD(Script, "a Node replaced during the call to Compute never gets 
   CHECK(world.server.resource_version() == 1 + 4);  // Made, deleted, made, and annotated once.
 }
 
+TEST_CASE_METHOD(Script, "a group that lists a version that has gone empties no cache",
+                 "[findings]") {
+  const Kind old_kind{"example.com/v1alpha1", "Thing"};
+  const Kind new_kind{"example.com/v1beta1", "Thing"};
+  world.serve(old_kind, true);
+  world.create(old_kind, {"team", "a"}, {});
+  std::optional<Store<Object>> things;
+  start([&](const Host& host) { things = host.manager.watch(Kind{"example.com/*", "Thing"}); });
+  REQUIRE(test::must(things.value().entries()).size() == 1);
+
+  world.fakes["/apis/example.com"] = [](std::string_view path, const Json&) {
+    if (path != "/apis/example.com") return Answer{.status = 404};
+    return Answer{.body = parse_json(R"({"kind":"APIGroup","name":"example.com",
+        "versions":[{"groupVersion":"example.com/v1alpha1","version":"v1alpha1"}]})")
+                              .value()};
+  };
+  world.serve(new_kind, true);
+  world.server.remove_version(old_kind);
+  world.run_for(1min);
+  CHECK(test::must(things.value().entries()).size() == 1);
+
+  world.fakes.clear();
+  world.create(new_kind, {"team", "b"}, {});
+  world.run_for(5min);
+  CHECK(test::must(things.value().entries()).size() == 2);
+}
+
 TEST_CASE_METHOD(Script, "a node whose set emptied while no process ran is sent the empty set",
                  "[findings]") {
   using Sets = std::vector<std::string>;

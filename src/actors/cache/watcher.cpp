@@ -124,12 +124,9 @@ Task<Result<void>> Watcher::on_failure(Error error) {
   if (!foreseen) informer_->count_error();
   if (absent && error.http_status != 404 && plan_.url_gone()) {
     // The objects are still there if only our version of them has gone.
-    Kind any_version = informer_->kind();
-    any_version.version = "*";
-    client_->discovery->forget(any_version);
-    const auto other = co_await client_->discovery->resolve(&client_->channel, any_version);
-    if (other.is(Errc::cancelled)) co_return other.error();
-    if (other.is(Errc::unknown_kind)) plan_.kind_gone();
+    const auto gone = co_await client_->discovery->is_gone(&client_->channel, informer_->kind());
+    if (!gone) co_return gone.error();
+    if (*gone) plan_.kind_gone();
   }
   if (std::string text = error.text(); text != last_complaint_) {
     const LogLevel level = foreseen ? LogLevel::info : LogLevel::warning;

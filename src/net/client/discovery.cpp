@@ -92,7 +92,17 @@ Task<Result<Ref<Resource>>> Discovery::resolve(const ApiChannel* channel, Kind k
   co_return not_served(kind);
 }
 
-Task<Result<Ref<Resource>>> Discovery::find_served(const ApiChannel* channel, Kind kind) {
+Task<Result<bool>> Discovery::is_gone(const ApiChannel* channel, Kind kind) {
+  forget(kind);
+  kind.version = "*";
+  // A list of versions that is out of date may lack the one that the kind has moved to.
+  const auto found = co_await find_served(channel, std::move(kind), true);
+  if (found.is(Errc::cancelled)) co_return found.error();
+  co_return found.has_value() && *found == nullptr;
+}
+
+Task<Result<Ref<Resource>>> Discovery::find_served(const ApiChannel* channel, Kind kind,
+                                                   bool exact) {
   std::vector<std::string> api_versions{kind.version == "*" ? "v1" : kind.api_version()};
   if (kind.version == "*" && !kind.group.empty()) {
     const auto group = co_await fetch(channel, "/apis/" + escape_url(kind.group));
@@ -103,7 +113,7 @@ Task<Result<Ref<Resource>>> Discovery::find_served(const ApiChannel* channel, Ki
   Ref<Resource> match;
   for (const std::string& api_version : api_versions) {
     const auto list = co_await fetch(channel, group_version_path({api_version, ""}));
-    if (list.is(Errc::not_found)) continue;
+    if (list.is(Errc::not_found) && !exact) continue;
     if (!list) co_return list.error();
     const std::scoped_lock lock{mutex_};
     for (Resource& resource : resources_in(*list)) {

@@ -23,6 +23,8 @@ class Discovery {
   [[nodiscard]] Task<Result<Ref<Resource>>> resolve(const ApiChannel* channel, Kind kind);
   [[nodiscard]] Task<Result<Ref<Resource>>> resolve_name(const ApiChannel* channel,
                                                          std::string spelling);
+  /// Whether no version of the kind is served, beyond doubt. Errors: `cancelled`.
+  [[nodiscard]] Task<Result<bool>> is_gone(const ApiChannel* channel, Kind kind);
 
  private:
   /// One request, shared by all who ask while it runs or shortly after.
@@ -33,8 +35,9 @@ class Discovery {
   };
 
   Task<Result<Json>> fetch(const ApiChannel* channel, std::string path);
-  /// `kind` has one version, or "*". Null if it is not served.
-  Task<Result<Ref<Resource>>> find_served(const ApiChannel* channel, Kind kind);
+  /// `kind` has one version, or "*". Null if it is not served. If `exact`, it is an error for the
+  /// group to list a version that is not there.
+  Task<Result<Ref<Resource>>> find_served(const ApiChannel* channel, Kind kind, bool exact = false);
   Task<Result<Served>> fetch_all(const ApiChannel* channel);
 
   Duration timeout_;
