@@ -21,7 +21,7 @@ struct Manifests {
 };
 
 /// Reads YAML or JSON as kubectl does, and unwraps Lists. Errors: `bad_input`, with the place;
-/// that includes a document with a `metadata.name` and just one of `apiVersion` and `kind`.
+/// that includes a document with a `metadata.name` and an `apiVersion`, but no `kind`.
 [[nodiscard]] Result<Manifests> parse_manifests(std::string_view text, std::string_view source);
 
 /// The same from files, "-" for standard input, and directories, where every *.yaml, *.yml and
@@ -54,10 +54,11 @@ struct StatusTargets {
   std::vector<std::string> notes;  ///< What was passed over, where, and why.
 };
 
-/// The objects that applying `manifests` would make: not those that lack a name or an apiVersion,
+/// The objects that applying `manifests` would make: not those that lack a name,
 /// nor kustomize's own files, nor those annotated config.kubernetes.io/local-config.
 ///
-/// Errors: `bad_input` for a name, namespace or apiVersion that cannot be one.
+/// Errors: `bad_input` for a name, namespace or apiVersion that cannot be one, and for a kind and a
+/// name with no apiVersion.
 [[nodiscard]] Result<StatusTargets> targets_of(const std::vector<Manifest>& manifests);
 
 }  // namespace keelson

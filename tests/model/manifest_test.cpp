@@ -63,7 +63,8 @@ TEST_CASE("what is no resource is passed over with a note", "[manifest]") {
 
 TEST_CASE("an object with half of its type is refused", "[manifest]") {
   const auto refusal = [](const std::string& text) {
-    return error_of(parse_manifests("a: b\n---\n" + text, "m.yaml")).text();
+    const auto read = parse_manifests("a: b\n---\n" + text, "m.yaml");
+    return (read ? error_of(targets_of(read->items)) : read.error()).text();
   };
   CHECK(contains(refusal("{apiVersion: v1, knid: Pod, metadata: {name: a}}"),
                  "m.yaml:3 (document 2): it has metadata.name and apiVersion, but no kind"));

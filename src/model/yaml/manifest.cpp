@@ -63,9 +63,9 @@ class Unwrapper {
   Unwrapper(Manifests& into, std::string origin) : into_(into), origin_(std::move(origin)) {}
 
   Result<void> add(Json value) {
-    if (auto typed = check_type(value); !typed) return typed.error().during(origin());
     const std::string kind{string_at(value, "/kind")};
     if (kind.empty()) {
+      if (auto typed = check_type(value); !typed) return typed.error().during(origin());
       into_.notes.push_back(origin() + ": skipped, since it has no kind");
       return {};
     }
