@@ -1,6 +1,34 @@
 #include "app/cli/command.hpp"
 
 namespace keelson::app {
+namespace {
+
+template <class T>
+Flag optional_choice(std::string names, std::optional<T>& target, Choices<T> choices,
+                     std::string help) {
+  return {.names = std::move(names),
+          .value_name = join(spellings(choices), "|"),
+          .help = std::move(help),
+          .take = [&target, choices](
+                      const std::string& given) { return store(target, choose(given, choices)); },
+          .candidates = spellings(choices)};
+}
+
+}  // namespace
+
+Flags shared_flags(Invocation& call, bool reaches_cluster) {
+  Flags flags;
+  if (reaches_cluster) {
+    flags.path("--kubeconfig", call.cluster.kubeconfig,
+               "Otherwise KUBECONFIG, the Pod's service account, or ~/.kube/config");
+    flags.text("--context", "NAME", call.cluster.context, "The kubeconfig's context to use");
+  }
+  flags.add(optional_choice("--log-level", call.log_level, log_levels(),
+                            "The least that is logged on stderr (default: info)"));
+  flags.add(optional_choice("--log-format", call.log_format, log_formats(),
+                            "How each record is written (default: text)"));
+  return flags;
+}
 
 Flag& Flags::boolean(std::string names, bool& target, std::string help) {
   return add({.names = std::move(names),

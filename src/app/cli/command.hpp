@@ -57,6 +57,7 @@ struct Flag {
   Takes takes = Takes::one;
   std::function<Result<void>(const std::string&)> take;
   bool is_required = false;
+  std::vector<std::string> candidates;  ///< The values that a shell offers.
 
   Flag& required() {
     is_required = true;
@@ -98,7 +99,8 @@ class Flags {
     Flag& flag = add({.names = std::move(names),
                       .value_name = join(spellings(choices), "|"),
                       .help = std::move(help),
-                      .default_text = spelling_of(target, choices)});
+                      .default_text = spelling_of(target, choices),
+                      .candidates = spellings(choices)});
     flag.take = [&target, known = std::move(choices)](const std::string& given) {
       return store(target, choose(given, known));
     };
@@ -123,6 +125,9 @@ struct Invocation {
   std::vector<std::string> arguments;  ///< With `raw_arguments`: all that follows the name.
 };
 
+/// Those flags, bound to `call`.
+[[nodiscard]] Flags shared_flags(Invocation& call, bool reaches_cluster);
+
 class Command {
  public:
   struct About {
@@ -132,6 +137,7 @@ class Command {
     bool reaches_cluster = false;  ///< It takes --kubeconfig and --context.
     /// It reads all its arguments itself, --help too. A link of its name to keelson also runs it.
     bool raw_arguments = false;
+    bool hidden = false;  ///< With `raw_arguments`: it is for scripts, and is offered to nobody.
   };
 
   Command() = default;

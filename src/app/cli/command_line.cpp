@@ -70,31 +70,6 @@ Result<void> deliver_flags(const std::vector<BoundFlag>& bound) {
   return {};
 }
 
-template <class T>
-Flag optional_choice(std::string names, std::optional<T>& target, Choices<T> choices,
-                     std::string help) {
-  return {.names = std::move(names),
-          .value_name = join(spellings(choices), "|"),
-          .help = std::move(help),
-          .take = [&target, choices](const std::string& given) {
-            return store(target, choose(given, choices));
-          }};
-}
-
-Flags shared_flags(Invocation& call, bool reaches_cluster) {
-  Flags flags;
-  if (reaches_cluster) {
-    flags.path("--kubeconfig", call.cluster.kubeconfig,
-               "Otherwise KUBECONFIG, the Pod's service account, or ~/.kube/config");
-    flags.text("--context", "NAME", call.cluster.context, "The kubeconfig's context to use");
-  }
-  flags.add(optional_choice("--log-level", call.log_level, log_levels(),
-                            "The least that is logged on stderr (default: info)"));
-  flags.add(optional_choice("--log-format", call.log_format, log_formats(),
-                            "How each record is written (default: text)"));
-  return flags;
-}
-
 std::string examples_footer(std::string_view examples) {
   std::string footer = examples.empty() ? "" : "Examples:";
   std::istringstream lines{std::string{examples}};
@@ -138,7 +113,9 @@ std::vector<std::string> words_for_parser(const std::vector<std::string>& argume
 
 Error unknown_command(std::string_view name) {
   std::vector<std::string> names;
-  for (const auto& known : Commands::all()) names.emplace_back(known.first);
+  for (const auto& [known, entry] : Commands::all()) {
+    if (!entry.about.hidden) names.emplace_back(known);
+  }
   return bad_input("unknown command \"" + std::string{name} + "\"; the nearest is " +
                    nearest(name, names) + " (see keelson --help)");
 }
@@ -155,6 +132,7 @@ class CommandLine {
 #endif
     bind_flags(parser_, shared_flags(call_, true), bound_);
     for (const auto& [name, entry] : Commands::all()) {
+      if (entry.about.hidden) continue;
       CLI::App* parser =
           parser_.add_subcommand(std::string{name}, std::string{entry.about.summary});
       parser->group("Commands")->footer(examples_footer(entry.about.examples));
