@@ -1,5 +1,6 @@
 #include "net/http/tls.hpp"
 #include <keelson/text.hpp>
+#include "net/http/system_roots.hpp"
 #include "net/http/tls_sessions.hpp"
 #include "net/http/tls_verify.hpp"
 
@@ -172,9 +173,7 @@ Result<TlsMaterial> read_tls_material(const Material& authority, const Material&
 Result<TlsContext> make_client_context(const TlsMaterial& material, bool verify) {
   auto context =
       make_context(TlsSide::client, material, verify ? SSL_VERIFY_PEER : SSL_VERIFY_NONE);
-  if (context && verify && material.authority.text.empty()) {
-    SSL_CTX_set_default_verify_paths(context->get());
-  }
+  if (context && verify && material.authority.text.empty()) trust_system_roots(context->get());
   return context;
 }
 
