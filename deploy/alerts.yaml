@@ -1,5 +1,5 @@
 # Prometheus alerting rules for a keelson that is scraped as the job "keelson".
-# docs/operations.md says what to do about each.
+# docs/monitoring.md says what to do about each.
 groups:
   - name: keelson
     rules:
@@ -79,3 +79,38 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Memory is over 80% of its limit, and the cache of {{ $labels.watch }} holds {{ $value | humanize1024 }}B.
+
+      - alert: KeelsonRequestUndecided
+        expr: max by (signer) (keelson_csr_oldest_undecided_seconds{job="keelson"}) > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A request to {{ $labels.signer }} has been pending for 15 minutes. Its Events say why.
+
+      - alert: KeelsonRequestUnsigned
+        expr: max by (signer) (keelson_csr_oldest_unsigned_seconds{job="keelson"}) > 600
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: An approved request to {{ $labels.signer }} has gone 5 minutes or more without its certificate.
+
+      - alert: KeelsonCAExpiresSoon
+        expr: min by (signer) (keelson_ca_expiry_timestamp_seconds{job="keelson"}) - time() < 30 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The CA of {{ $labels.signer }} expires within 30 days.
+
+      - alert: KeelsonCAAboutToExpire
+        expr: min by (signer) (keelson_ca_expiry_timestamp_seconds{job="keelson"}) - time() < 7 * 86400
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: The CA of {{ $labels.signer }} expires within 7 days, and so does all that it signs.
+
+      - alert: KeelsonVersionsDiffer
+        expr: count by (namespace) (count by (namespace, version) (keelson_build_info{job="keelson"})) > 1
+        for: 25m
+        labels: {severity: warning}
+        annotations:
+          summary: Replicas have run different versions for 25 minutes, so an upgrade is stuck.

@@ -85,8 +85,14 @@ void add_listeners(Manager& manager, const Settings& settings) {
     detail::add_listener(manager, settings.probe_address, together ? all : all_but_metrics,
                          "--health-probe-bind-address");
   }
-  if (!settings.metrics_address.empty() && !together)
-    detail::add_listener(manager, settings.metrics_address, only_metrics, "--metrics-bind-address");
+  if (settings.metrics_address.empty() || together) return;
+  const std::string flag = "--metrics-bind-address";
+  if (!settings.metrics_secure)
+    return detail::add_listener(manager, settings.metrics_address, only_metrics, flag);
+  const std::filesystem::path& folder = settings.metrics_certificate_folder;
+  detail::ServingFiles files;
+  if (!folder.empty()) files = {folder / "tls.crt", folder / "tls.key"};
+  detail::add_secure_metrics(manager, settings.metrics_address, std::move(files), flag);
 }
 
 }  // namespace

@@ -20,13 +20,14 @@ Workload workload_of(const Operator& program, const Settings& settings) {
       .replicas = settings.replicas,
       .elects = true,
       .grace_period = program.options.grace_period,
-      .container = {
-          .name = "manager",
-          .image = settings.image.empty() ? default_image(program) : settings.image,
-          .args = {"--leader-elect", fmt::format("--health-probe-bind-address=:{}", probe_port),
-                   fmt::format("--metrics-bind-address=:{}", metrics_port)},
-          .ports = {{.name = "http", .container_port = probe_port},
-                    {.name = "metrics", .container_port = metrics_port}}}};
+      .container = {.name = "manager",
+                    .image = settings.image.empty() ? default_image(program) : settings.image,
+                    .args = {"--leader-elect",
+                             fmt::format("--health-probe-bind-address=:{}", probe_port),
+                             "--metrics-bind-address=" + settings.metrics_address},
+                    .ports = {{.name = "http", .container_port = probe_port},
+                              {.name = "metrics", .container_port = metrics_port}}},
+      .scheduling = settings.scheduling};
   Container& container = workload.container;
   // The kubelet would expand "$(NAME)".
   for (const std::string& argument : settings.pod_arguments)

@@ -24,11 +24,15 @@ struct StandardFlags {
   Flag<bool> dry_run{"dry-run", false, "Change nothing, and log each write as a diff"};
   Flag<Duration> lifetime{"webhook-cert-lifetime", std::chrono::days{365},
                           "Of the certificates that it issues itself"};
+  Flag<bool> metrics_secure{"metrics-secure", false,
+                            "Serve /metrics over TLS, to bearer tokens that may get it"};
 
   Text kubeconfig{"kubeconfig", "", "Otherwise KUBECONFIG, ~/.kube/config or the Pod's account"};
   Text context{"context", "", "The kubeconfig's context to use"};
   Flag<bool> leader_elect{"leader-elect", false, "Work only while holding the Lease"};
   Text metrics{"metrics-bind-address", "0", "For /metrics, such as :8080; 0 is off"};
+  Text metrics_certificates{"metrics-cert-path", "",
+                            "A folder with tls.crt and tls.key; otherwise it signs its own"};
   Text probes{"health-probe-bind-address", fmt::format(":{}", probe_port),
               "For /healthz and /readyz; 0 is off"};
   Text webhooks{"webhook-bind-address", fmt::format(":{}", webhook_port),
@@ -38,6 +42,9 @@ struct StandardFlags {
 
   Text image{"image", "", "Built from the program's Containerfile"};
   Flag<int> replicas{"replicas", 2, "How many Pods"};
+  Flag<Words> tolerations{"toleration", {}, SchedulingFlags::tolerations_help};
+  Flag<Words> node_selector{"node-selector", {}, SchedulingFlags::node_selector_help};
+  Text priority_class{"priority-class", "", SchedulingFlags::priority_class_help};
   Flag<bool> cert_manager{"cert-manager", false,
                           "Have cert-manager issue the webhooks' certificate"};
   Text webhook_url{"webhook-url", "", "Where the API server reaches a program outside the cluster"};
@@ -45,12 +52,14 @@ struct StandardFlags {
 
   /// `manifests` passes these on to the Pods, as it does the program's own.
   [[nodiscard]] std::vector<AnyFlag> shared() const {
-    return {watched, log_level, log_format, dry_run, lifetime};
+    return {watched, log_level, log_format, dry_run, lifetime, metrics_secure};
   }
   [[nodiscard]] std::vector<AnyFlag> only_for(Command command) const {
     if (command == Command::manifests)
-      return {ns, image, replicas, cert_manager, webhook_url, only};
-    return {kubeconfig, context, ns, leader_elect, metrics, probes, webhooks, certificates};
+      return {ns,           image,       replicas, tolerations, node_selector, priority_class,
+              cert_manager, webhook_url, only};
+    return {kubeconfig,           context, ns,       leader_elect, metrics,
+            metrics_certificates, probes,  webhooks, certificates};
   }
   [[nodiscard]] std::vector<AnyFlag> with_own(const Operator& program, Command command) const {
     std::vector<AnyFlag> all = only_for(command);
@@ -118,19 +127,30 @@ Result<void> read_run_flags(Settings& settings, const StandardFlags& flags) {
   Result<void> read = read_flag(settings.metrics_address, flags.metrics, parse_address);
   if (read) read = read_flag(settings.probe_address, flags.probes, parse_address);
   if (read) read = read_flag(settings.webhook_address, flags.webhooks, parse_address);
-  return read;
+  if (!read) return read;
+  settings.metrics_certificate_folder = *flags.metrics_certificates;
+  if (!settings.metrics_secure && !settings.metrics_certificate_folder.empty())
+    return cli::bad_input("--metrics-cert-path is used only with --metrics-secure");
+  if (settings.metrics_secure && !settings.metrics_address.empty() &&
+      settings.metrics_address == settings.probe_address)
+    return cli::bad_input("--metrics-secure needs an address apart from the probes'");
+  return {};
 }
 
 Result<void> read_manifests_flags(Settings& settings, const StandardFlags& flags) {
   if (settings.ns.empty()) settings.ns = "default";
   settings.leader_elect = true;
+  settings.metrics_address = fmt::format(":{}", metrics_port);
   settings.replicas = *flags.replicas;
   settings.cert_manager = *flags.cert_manager;
   if (settings.replicas < 1) return cli::bad_input("expected 1 or more").during("--replicas");
   if (settings.cert_manager && !flags.webhook_url->empty())
     return cli::bad_input("--cert-manager is for Pods, and --webhook-url for a program outside");
-  Result<void> read;
-  if (!flags.image->empty()) read = read_flag(settings.image, flags.image, cli::parse_image);
+  Result<void> read = cli::store(
+      settings.scheduling,
+      parse_scheduling({*flags.tolerations, *flags.node_selector, *flags.priority_class}));
+  if (read && !flags.image->empty())
+    read = read_flag(settings.image, flags.image, cli::parse_image);
   if (read && !flags.webhook_url->empty())
     read = read_flag(settings.webhook_url, flags.webhook_url, parse_webhook_url);
   if (!read || flags.only->empty()) return read;
@@ -141,6 +161,7 @@ Result<void> read_manifests_flags(Settings& settings, const StandardFlags& flags
 
 Result<void> read_standard_flags(Settings& settings, const StandardFlags& flags) {
   settings.dry_run = *flags.dry_run;
+  settings.metrics_secure = *flags.metrics_secure;
   settings.watched = *flags.watched;
   settings.certificate_lifetime = *flags.lifetime;
   if (settings.certificate_lifetime < std::chrono::seconds{10})

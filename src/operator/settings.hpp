@@ -1,5 +1,6 @@
 #pragma once
 #include <keelson/operator.hpp>
+#include "operator/scheduling.hpp"
 
 namespace keelson::program {
 
@@ -22,6 +23,8 @@ struct Settings {
   ClusterChoice cluster;
   bool leader_elect = false;
   std::string metrics_address;
+  bool metrics_secure = false;
+  std::filesystem::path metrics_certificate_folder;  ///< Empty: it signs one itself.
   std::string probe_address;
   std::string webhook_address;
   std::filesystem::path certificate_folder;  ///< Empty: it issues its own.
@@ -29,6 +32,7 @@ struct Settings {
 
   std::string image;
   std::int32_t replicas = 0;
+  Scheduling scheduling;
   bool cert_manager = false;
   std::string webhook_url;  ///< Empty: through its Service.
   Part part = Part::all;

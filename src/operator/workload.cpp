@@ -36,13 +36,16 @@ std::int64_t termination_seconds(Duration grace_period) {
 PodSpec pod_of(const Workload& workload, const LabelSelector& selector) {
   PodSpec pod{.containers = {completed(workload.container)},
               .volumes = workload.volumes,
-              .node_selector = {{"kubernetes.io/os", "linux"}},
+              .node_selector = workload.scheduling.node_selector,
               .service_account_name = workload.account,
               .security_context = {.run_as_non_root = true,
                                    .run_as_user = unprivileged_id,
                                    .run_as_group = unprivileged_id,
                                    .fs_group = unprivileged_id},
               .termination_grace_period_seconds = termination_seconds(workload.grace_period)};
+  pod.node_selector.emplace("kubernetes.io/os", "linux");
+  pod.tolerations = workload.scheduling.tolerations;
+  pod.priority_class_name = workload.scheduling.priority_class;
   pod.security_context.seccomp_profile.emplace().type = "RuntimeDefault";
   pod.topology_spread_constraints = {{.max_skew = 1,
                                       .topology_key = "kubernetes.io/hostname",

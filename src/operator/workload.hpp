@@ -1,5 +1,5 @@
 #pragma once
-#include <keelson/kinds/pod_spec.hpp>
+#include "operator/scheduling.hpp"
 
 namespace keelson::program {
 
@@ -15,6 +15,7 @@ struct Workload {
   Container container;
   std::vector<Volume> volumes;
   Annotations pod_annotations;
+  Scheduling scheduling;
 };
 
 /// A Deployment whose Pods pass the `restricted` Pod Security level and, for several replicas, a

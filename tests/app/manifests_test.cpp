@@ -79,7 +79,8 @@ TEST_CASE("a loop's name alone is enough for an installation", "[manifests]") {
                                  "ClusterRoleBinding " + full, "Role kube-system/" + full,
                                  "RoleBinding kube-system/" + full, "ConfigMap kube-system/" + name,
                                  "Deployment kube-system/" + name,
-                                 "PodDisruptionBudget kube-system/" + name});
+                                 "PodDisruptionBudget kube-system/" + name,
+                                 "Service kube-system/" + name + "-metrics"});
   const std::string signers =
       "kubernetes.io/kube-apiserver-client-kubelet,kubernetes.io/kubelet-serving";
   CHECK(printed.rules() == Words{": get,list,watch certificatesigningrequests",
@@ -94,6 +95,59 @@ TEST_CASE("a loop's name alone is enough for an installation", "[manifests]") {
   CHECK(string_at(printed.pod(""), "/volumes/1/secret/secretName") == name + "-files");
   CHECK(contains(printed.exit.err, "--from-file=certificate-signer.ca_key=ca.key"));
   CHECK(contains(printed.exit.err, "give --image"));
+}
+
+TEST_CASE("the Pods go where the scheduling flags say", "[manifests]") {
+  const Printed printed{
+      {annotator, "--toleration", "node-role.kubernetes.io/control-plane:NoSchedule",
+       "--toleration=a=b,c=:NoExecute,d,:PreferNoSchedule", "--node-selector=role=,zone=a",
+       "--priority-class=system-cluster-critical"}};
+  CHECK(printed.pod("/tolerations") == json(R"([
+      {"key": "node-role.kubernetes.io/control-plane", "operator": "Exists", "effect": "NoSchedule"},
+      {"key": "a", "operator": "Equal", "value": "b"},
+      {"key": "c", "operator": "Equal", "effect": "NoExecute"},
+      {"key": "d", "operator": "Exists"}, {"operator": "Exists", "effect": "PreferNoSchedule"}])"));
+  CHECK(printed.pod("/nodeSelector") ==
+        json(R"({"kubernetes.io/os": "linux", "role": "", "zone": "a"})"));
+  CHECK(printed.pod("/priorityClassName") == "system-cluster-critical");
+
+  for (const std::string wrong :
+       {"--toleration=a:Never", "--toleration==b", "--toleration=a b",
+        "--toleration=a:", "--node-selector=role", "--node-selector=a=1,a=2",
+        "--node-selector=a!=b", "--priority-class=High"}) {
+    const auto refused = run_manifests({annotator, wrong});
+    CAPTURE(wrong, refused);
+    CHECK(refused.code == 2);
+    CHECK(refused.out.empty());
+    CHECK(contains(refused.err, wrong.substr(0, wrong.find('='))));
+  }
+}
+
+TEST_CASE("the Service and the PodMonitor lead to the port that has the metrics", "[manifests]") {
+  const Printed open{{annotator, "--pod-monitor", "--name=1st"}};
+  CHECK(open.at("Service", "/spec/ports/0/targetPort") == "http");
+  CHECK(open.at("Service", "/metadata/name").as_string().starts_with("keelson-"));
+  CHECK(open.at("PodMonitor", "/spec/podMetricsEndpoints") == json(R"([{"port": "http"}])"));
+  CHECK_FALSE(open.grants("tokenreviews"));
+
+  const std::string secure = "--set=http.metrics_secure=true";
+  const Printed closed{{annotator, "--pod-monitor", secure, "--set=http.metrics_listen=:8443"}};
+  CHECK(closed.at("Service", "/spec/ports/0/targetPort") ==
+        closed.pod("/containers/0/ports/1/name"));
+  CHECK(closed.at("PodMonitor", "/spec/podMetricsEndpoints/0/authorization/credentials/name") ==
+        closed.at("Secret", "/metadata/name"));
+  CHECK(closed.grants(": create tokenreviews"));
+
+  // Each of these would leave /metrics open, or nowhere.
+  for (const Words& wrong : std::vector<Words>{
+           {annotator, secure},
+           {annotator, secure, "--set=http.metrics_listen=:8080"},
+           {annotator, "--set=http.metrics_cert=a", "--set=http.metrics_key=b"},
+           {annotator, secure, "--set=http.metrics_listen=:8443", "--set=http.metrics_key=b"}}) {
+    const auto refused = run_manifests(wrong);
+    CHECK(refused.code == 2);
+    CHECK(contains(refused.err, "http.metrics_"));
+  }
 }
 
 TEST_CASE("the Pod fits its configuration", "[manifests]") {
@@ -116,7 +170,7 @@ TEST_CASE("the Pod fits its configuration", "[manifests]") {
 
   const Printed alone{{annotator, "--set=election.enabled=false"}};
   CHECK(alone.at("Deployment", "/spec/replicas") == 1);
-  CHECK(alone.names().back().starts_with("Deployment"));
+  CHECK_FALSE(contains(alone.exit.out, "PodDisruptionBudget"));
   CHECK_FALSE(alone.grants("leases"));
 }
 
@@ -196,9 +250,10 @@ TEST_CASE("a Lease that the user names is kept", "[manifests]") {
 TEST_CASE("rights follow the settings", "[manifests]") {
   const std::string approver = "--set=loops.node-certificate-approver.";
   const Printed plain{{approver + "policy=kubernetes"}};
-  for (const char* absent : {"kubelet-serving", "services", "nodes", "pods", "events"}) {
+  for (const char* absent : {"kubelet-serving", "services", "nodes", "pods"}) {
     CHECK_FALSE(plain.grants(absent));
   }
+  CHECK(plain.grants("\ndefault: create,patch events\n"));
   CHECK(Printed{{approver + "serving_ip_ranges=10.0.0.0/8", approver + "serving_name_pattern=n"}}
             .grants("default: get services kubernetes\n"));
 

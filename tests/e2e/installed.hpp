@@ -92,7 +92,12 @@ class Installed {
       if (entry.status == 403) found.insert("refused: " + grant.text());
       if (entry.verb == "patch" && entry.status == 201) used.insert({"create", entry.resource});
     }
-    for (const Grant& grant : grants()) {
+    const std::set<Grant> granted = grants();
+    // An approver has something to say only when it cannot decide. tests/e2e/deploy sees each do
+    // so.
+    if (granted.contains({"update", "certificatesigningrequests/approval"}))
+      used.insert({{"create", "events"}, {"patch", "events"}});
+    for (const Grant& grant : granted) {
       if (!used.contains(grant) && !is_excused(grant, used))
         found.insert("unused: " + grant.text());
     }
@@ -131,7 +136,7 @@ class Installed {
   [[nodiscard]] std::set<Grant> grants() const {
     std::set<Grant> all;
     for (const Object& object : objects_) {
-      if (find_at(object.json, "/rules") == nullptr) continue;
+      if (find_at(object.json, "/rules/0/resources") == nullptr) continue;
       for (const Json& rule : object.json.at("rules").as_array()) {
         for (const Json& verb : rule.at("verbs").as_array()) {
           all.insert({std::string{verb.as_string()}, std::string{string_at(rule, "/resources/0")}});
@@ -143,7 +148,7 @@ class Installed {
 
   void await_roles(bool allowed) const {
     for (const Object& role : objects_) {
-      if (find_at(role.json, "/rules/0") == nullptr) continue;
+      if (find_at(role.json, "/rules/0/resources") == nullptr) continue;
       const auto first = [&](const std::string& list) {
         return std::string{string_at(role.json, "/rules/0/" + list + "/0")};
       };

@@ -36,6 +36,18 @@ TEST_CASE("an operator without webhooks prints nothing for them", "[manifests]")
         Words{"CustomResourceDefinition"});
 }
 
+TEST_CASE("an operator's Pods take the scheduling flags, and secure metrics", "[manifests]") {
+  const auto objects =
+      must(manifests_of(idle_operator(), {"--toleration=a", "--node-selector=b=c",
+                                          "--priority-class=d", "--metrics-secure"}));
+  const Json pod = printed_object(objects, "Deployment").at_pointer("/spec/template/spec");
+  CHECK(string_at(pod, "/tolerations/0/key") == "a");
+  CHECK(string_at(pod, "/nodeSelector/b") == "c");
+  CHECK(string_at(pod, "/priorityClassName") == "d");
+  CHECK(container_in(objects).at("args").as_array().back() == "--metrics-secure=true");
+  CHECK(contains(to_text(printed_object(objects, "ClusterRole")), "tokenreviews"));
+}
+
 TEST_CASE("the program's own flags reach its declarations and its Pods", "[manifests]") {
   const Flag<std::string> text{"greeting", "hello", ""};
   const Flag<Duration> period{"period", std::chrono::seconds{1}, ""};

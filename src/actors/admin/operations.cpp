@@ -33,10 +33,7 @@ Task<Result<void>> run_operations_server(std::string listen, Metrics metrics,
                                          std::function<ManagerStatus()> status, Logger log,
                                          OperationsRoutes routes) {
   const Executor executor = co_await boost::asio::this_coro::executor;
-  const auto server = HttpServer::listen(executor, {.listen = std::move(listen),
-                                                    .max_body_bytes = limits::probe_body_bytes,
-                                                    .max_connections = limits::probe_connections,
-                                                    .log = log});
+  const auto server = HttpServer::listen(executor, operations_port(std::move(listen), log));
   if (!server) co_return server.error().during("serving metrics and probes");
   log.debug("serving metrics and probes", {{"url", server->url()}});
   co_return co_await server->run([&](ServerRequest request) -> Task<Result<ServerResponse>> {
@@ -50,6 +47,13 @@ Task<Result<void>> run_operations_server(std::string listen, Metrics metrics,
 }
 
 }  // namespace
+
+HttpServerOptions operations_port(std::string listen, Logger log) {
+  return {.listen = std::move(listen),
+          .max_body_bytes = limits::probe_body_bytes,
+          .max_connections = limits::probe_connections,
+          .log = std::move(log)};
+}
 
 ServerResponse answer_operations(const ServerRequest& request, const Metrics& metrics,
                                  const std::function<ManagerStatus()>& status) {

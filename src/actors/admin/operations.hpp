@@ -9,6 +9,9 @@ namespace keelson::detail {
 
 enum class OperationsRoutes : std::uint8_t { all, only_metrics, all_but_metrics };
 
+/// The limits of a port for metrics and probes.
+[[nodiscard]] HttpServerOptions operations_port(std::string listen, Logger log);
+
 /// Serves /metrics, /healthz, /readyz and /debug/actors on `listen` until it is cancelled. `status`
 /// is called from any thread.
 ///

@@ -6,6 +6,7 @@
 #include <iostream>
 #include "app/cli/command.hpp"
 #include "app/cli/config_flags.hpp"
+#include "app/deploy/monitoring.hpp"
 #include "app/deploy/workload.hpp"
 #include "loops/common/definitions.hpp"
 
@@ -52,9 +53,17 @@ class ManifestsCommand final : public Command {
                  "Where it runs, which must exist; otherwise election.namespace (kube-system)");
     flags.parsed("--name", "NAME", wishes_.name, parse_name,
                  "The installation's name; otherwise one made from its loops");
-    flags.parsed("--image", "REF", wishes_.image, parse_image, "Built from the Containerfile");
+    flags.parsed("--image", "REF", wishes_.image, parse_image,
+                 "Where you have pushed keelson's image");
     flags.parsed("--replicas", "N", wishes_.replicas, parse_replicas,
                  "How many Pods; otherwise 2, or 1 without an election");
+    using Scheduling = program::SchedulingFlags;
+    flags.list("--toleration", "TAINT", scheduling_.tolerations, Scheduling::tolerations_help);
+    flags.list("--node-selector", "LABEL", scheduling_.node_selector,
+               Scheduling::node_selector_help);
+    flags.text("--priority-class", "NAME", scheduling_.priority_class,
+               Scheduling::priority_class_help);
+    flags.boolean("--pod-monitor", pod_monitor_, "Add a PodMonitor, for the Prometheus Operator");
     flags.boolean("--crds", crds_,
                   "Add small definitions, for clusters without Fleet, KIT or kOps");
     flags.choice("--only", part_, {{"rbac", Part::rbac}, {"crds", Part::crds}},
@@ -62,6 +71,8 @@ class ManifestsCommand final : public Command {
   }
 
   Result<int> run(const Invocation& call) override {
+    if (auto read = store(wishes_.scheduling, program::parse_scheduling(scheduling_)); !read)
+      return read.error();
     if (request_.file.empty() && request_.controllers.empty() && request_.overrides.empty() &&
         (part_ == Part::crds || (part_ == Part::all && crds_))) {
       call.log.info("no loop was named, so these are only the definitions that any might need");
@@ -86,6 +97,8 @@ class ManifestsCommand final : public Command {
                           {.name = installation->full_name(), .labels = installation->labels()}));
     if (part_ == Part::rbac) return 0;
     print_objects(deploy::workload_objects(*installation));
+    print_objects(deploy::metrics_objects(*installation));
+    if (pod_monitor_) print_objects(deploy::pod_monitor_objects(*installation));
     advise(*installation, has_image, call.log);
     return 0;
   }
@@ -113,7 +126,7 @@ class ManifestsCommand final : public Command {
                       installation.name));
     }
     if (!has_image) {
-      log.warning(fmt::format("no registry has {}: build the Containerfile and give --image",
+      log.warning(fmt::format("no registry has {}: push keelson's image to one, and give --image",
                               installation.image));
     }
     if (!installation.files.empty()) {
@@ -123,6 +136,8 @@ class ManifestsCommand final : public Command {
 
   ConfigRequest request_;
   deploy::Wishes wishes_;
+  program::SchedulingFlags scheduling_;
+  bool pod_monitor_ = false;
   bool crds_ = false;
   Part part_ = Part::all;
 };

@@ -189,6 +189,7 @@ Result<void> Configuration::check() const {
       return loop->keys().invalid("", fmt::format("it needs {}, so run that too", loop->needs()));
     }
   }
+  if (auto valid = check_secure_metrics(runtime_, table("http")); !valid) return valid;
   if (!runtime_.elect) return {};
   return check_election_timing(runtime_.election, *find_table("election"));
 }

@@ -26,6 +26,9 @@ struct RuntimeSettings {
   std::size_t threads = 1;
   ManagerOptions manager{.listen = "127.0.0.1:8080"};  ///< All but its election and logger.
   std::string metrics_listen;                          ///< Empty: no second listener.
+  bool metrics_secure = false;                         ///< Then `manager.listen` has no /metrics.
+  std::filesystem::path metrics_cert;
+  std::filesystem::path metrics_key;
   bool elect = true;
   ElectionOptions election{.ns = "kube-system", .name = "keelson"};
   LogLevel log_level = LogLevel::info;

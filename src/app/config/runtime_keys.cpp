@@ -72,11 +72,27 @@ std::deque<Keys> runtime_keys(RuntimeSettings& settings) {
   Keys& http = tables.emplace_back("http");
   http.parsed("listen", settings.manager.listen, listen_address);
   http.parsed("metrics_listen", settings.metrics_listen, listen_address);
+  http.boolean("metrics_secure", settings.metrics_secure);
+  http.path("metrics_cert", settings.metrics_cert);
+  http.path("metrics_key", settings.metrics_key);
   tables.push_back(election_table(settings));
   Keys& log = tables.emplace_back("log");
   log.choice("level", settings.log_level, log_levels());
   log.choice("format", settings.log_format, log_formats());
   return tables;
+}
+
+Result<void> check_secure_metrics(const RuntimeSettings& settings, const Keys& http) {
+  const char* const given = settings.metrics_cert.empty() ? "metrics_key" : "metrics_cert";
+  if (settings.metrics_cert.empty() != settings.metrics_key.empty())
+    return http.invalid(given, "metrics_cert and metrics_key go together");
+  if (!settings.metrics_cert.empty() && !settings.metrics_secure)
+    return http.invalid(given, "it is used only with metrics_secure = true");
+  if (settings.metrics_secure && settings.metrics_listen.empty()) {
+    return http.invalid("metrics_secure",
+                        R"(set metrics_listen too, such as ":8443": probes stay plain HTTP)");
+  }
+  return {};
 }
 
 Result<void> check_election_timing(const ElectionOptions& election, const Keys& keys) {

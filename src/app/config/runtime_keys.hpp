@@ -9,5 +9,6 @@ namespace keelson::app {
 
 /// The rule that spans the keys of `[election]`.
 [[nodiscard]] Result<void> check_election_timing(const ElectionOptions& election, const Keys& keys);
+[[nodiscard]] Result<void> check_secure_metrics(const RuntimeSettings& settings, const Keys& http);
 
 }  // namespace keelson::app

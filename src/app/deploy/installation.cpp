@@ -50,6 +50,8 @@ Result<void> choose_ports(const Configuration& configuration, Installation& inst
   if (!second) return second.error();
   installation.port = first->value_or(usual_port);
   if (*second != installation.port) installation.metrics_port = *second;
+  if (installation.metrics_secure && !installation.metrics_port)
+    return http.invalid("metrics_listen", "secure metrics need a fixed port of their own");
   return {};
 }
 
@@ -121,7 +123,9 @@ Result<Installation> plan_installation(const Configuration& configuration, const
       .image = wishes.image,
       .replicas = wishes.replicas.value_or(runtime.elect ? 2 : 1),
       .elects = runtime.elect,
-      .grace_period = runtime.manager.grace_period};
+      .grace_period = runtime.manager.grace_period,
+      .metrics_secure = runtime.metrics_secure,
+      .scheduling = wishes.scheduling};
   const ElectionOptions election = own_election(configuration, installation);
 
   Result<void> done = check_replicas(configuration.table("election"), election, installation);

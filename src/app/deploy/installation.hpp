@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include "app/config/configuration.hpp"
+#include "operator/scheduling.hpp"
 
 namespace keelson::app::deploy {
 
@@ -22,6 +23,7 @@ struct Wishes {
   std::string ns;    ///< Empty: `election.namespace`.
   std::string image;
   std::optional<std::int32_t> replicas;  ///< Unset: two, or one without an election.
+  program::Scheduling scheduling;
 };
 
 /// Some loops, as they are to run in a cluster.
@@ -34,6 +36,8 @@ struct Installation {
   Duration grace_period{};
   std::uint16_t port = 0;  ///< Of the probes and metrics.
   std::optional<std::uint16_t> metrics_port;
+  bool metrics_secure = false;
+  program::Scheduling scheduling;
   std::string config;  ///< The Pods' own, as TOML.
   /// The keys that its Secret must have, and the user's file for each.
   std::map<std::string, std::filesystem::path> files;

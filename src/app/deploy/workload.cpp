@@ -27,7 +27,8 @@ std::vector<Json> workload_objects(const Installation& installation) {
            .volume_mounts = {{.name = "config", .mount_path = config_folder, .read_only = true}}},
       .volumes = {{.name = "config", .config_map = ConfigMapVolume{installation.name}}},
       // A new configuration is a new template, so the Pods are replaced.
-      .pod_annotations = {{"checksum/config", loops::sha256_hex(installation.config)}}};
+      .pod_annotations = {{"checksum/config", loops::sha256_hex(installation.config)}},
+      .scheduling = installation.scheduling};
   if (const auto port = installation.metrics_port)
     workload.container.ports.push_back({.name = "metrics", .container_port = *port});
   if (!installation.files.empty()) {

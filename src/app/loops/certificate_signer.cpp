@@ -71,9 +71,8 @@ class SignerLoop final : public Loop {
   [[nodiscard]] Result<Controllers> install(const LoopSetup& setup) override {
     auto issuer = remote_.empty() ? local_issuer(setup) : remote_issuer(setup);
     if (!issuer) return issuer.error();
-    // A remote signer's refusal becomes an Event, which for a request is in "default".
-    if (!remote_.empty())
-      setup.manager.may({"events.k8s.io", "events", {rbac::create, rbac::patch}, {}, "default"});
+    // A remote signer's refusal becomes an Event.
+    if (!remote_.empty()) certificates::declare_events(setup.manager);
     return Controllers{
         signer::install(setup.manager, setup.options, signers(), std::move(*issuer))};
   }
@@ -99,7 +98,7 @@ class SignerLoop final : public Loop {
       if (!files) return files.error();
       authorities.emplace(name, std::move(*files));
     }
-    return signer::local_issuer(std::move(authorities), lifetime_);
+    return signer::local_issuer(std::move(authorities), lifetime_, manager);
   }
 
   [[nodiscard]] Result<Ref<signer::Issuer>> remote_issuer(const LoopSetup& setup) const {

@@ -11,9 +11,22 @@ using ControllersByLoop = std::map<std::string_view, Controllers>;
 ManagerOptions manager_options(const RuntimeSettings& runtime, bool dry_run) {
   ManagerOptions options = runtime.manager;
   if (runtime.elect) options.election = runtime.election;
+  if (runtime.metrics_secure) options.listen.clear();  // It would serve /metrics to anyone.
   options.dry_run = dry_run;
   options.log = Logger{runtime.log_format, runtime.log_level};
   return options;
+}
+
+void add_listeners(Manager& manager, const RuntimeSettings& runtime) {
+  using enum detail::OperationsRoutes;
+  if (runtime.metrics_secure) {
+    if (!runtime.manager.listen.empty())
+      detail::add_listener(manager, runtime.manager.listen, all_but_metrics, "http.listen");
+    detail::add_secure_metrics(manager, runtime.metrics_listen,
+                               {runtime.metrics_cert, runtime.metrics_key}, "http.metrics_listen");
+  } else if (!runtime.metrics_listen.empty()) {
+    detail::add_listener(manager, runtime.metrics_listen, only_metrics, "http.metrics_listen");
+  }
 }
 
 Result<ControllersByLoop> install_loops(const Configuration& configuration, Manager& manager,
@@ -47,6 +60,7 @@ Result<rbac::Rights> rights_of_loops(const Configuration& configuration) {
   Manager manager{nowhere,
                   {.namespaces = given.namespaces, .namespace_selector = given.namespace_selector}};
   const auto installed = install_loops(configuration, manager, nowhere, shared, false);
+  add_listeners(manager, configuration.runtime());
   return installed ? manager.rights() : installed.error();
 }
 
@@ -61,10 +75,7 @@ Result<int> run_loops(const RunRequest& request) {
   Manager manager{*cluster, manager_options(configuration.runtime(), request.dry_run)};
   const auto controllers = install_loops(configuration, manager, *cluster, shared, true);
   if (!controllers) return controllers.error();
-  if (const std::string& second = configuration.runtime().metrics_listen; !second.empty()) {
-    detail::add_listener(manager, second, detail::OperationsRoutes::only_metrics,
-                         "http.metrics_listen");
-  }
+  add_listeners(manager, configuration.runtime());
   if (request.extend) request.extend(manager);
 
   const Adjustable process{.log = manager.options().log,

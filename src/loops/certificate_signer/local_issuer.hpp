@@ -14,8 +14,9 @@ using Authorities = std::map<std::string, std::shared_ptr<AuthorityFiles>>;
 /// their certificates could name any user.
 [[nodiscard]] bool can_sign_locally(std::string_view signer);
 
-/// Signs as kube-controller-manager does, for at most `lifetime`.
-[[nodiscard]] std::shared_ptr<const Issuer> local_issuer(Authorities authorities,
-                                                         Duration lifetime);
+/// Signs as kube-controller-manager does, for at most `lifetime`. Each CA's expiry is among the
+/// manager's metrics.
+[[nodiscard]] std::shared_ptr<const Issuer> local_issuer(Authorities authorities, Duration lifetime,
+                                                         const ManagerOptions& manager);
 
 }  // namespace keelson::loops::signer

@@ -41,10 +41,9 @@ struct Signer {
       signings.record(kind, "update_error", started);
       co_return certificates::after_failed_store(stored.error(), "recording the outcome");
     }
+    if (ctx.dry_run()) co_return Next::idle();
     signings.record(kind, issued != nullptr ? "signed" : "sign_error", started);
-    if (issued != nullptr && !ctx.dry_run()) {
-      ctx.log().info("signed", {{"subject", request->subject.common_name}});
-    }
+    if (issued != nullptr) ctx.log().info("signed", {{"subject", request->subject.common_name}});
     co_return Next::idle();
   }
 };

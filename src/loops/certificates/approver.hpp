@@ -8,7 +8,8 @@ namespace keelson::loops::certificates {
 /// written, and the request is judged again after a back-off.
 using Judge = std::function<Task<Result<Verdict>>(const Csr*, Context)>;
 
-/// Adds a loop that writes `judge`'s verdicts on the pending requests of these signers.
+/// Adds a loop that writes `judge`'s verdicts on the pending requests of these signers. It
+/// says in an Event why one stays pending, unless it only lost a race to another writer.
 Controller add_approver(Manager& manager, std::string name, ControllerOptions options,
                         std::vector<std::string> signers, Judge judge,
                         cloud::MetricNames names = cloud::MetricNames::conventional);

@@ -10,6 +10,7 @@ namespace {
 constexpr const char* signer_pointer = "/spec/signerName";
 constexpr const char* conditions_pointer = "/status/conditions";
 constexpr const char* certificate_pointer = "/status/certificate";
+constexpr const char* created_pointer = "/metadata/creationTimestamp";
 
 bool matches(const Interest& interest, const Entry& entry) {
   if (!entry.field(certificate_pointer).value_or("").empty()) return false;
@@ -19,6 +20,45 @@ bool matches(const Interest& interest, const Entry& entry) {
   if (!text) return interest.standing == Standing::pending;
   const auto conditions = from_text<std::vector<CsrCondition>>(*text);
   return conditions && standing_of(*conditions, false) == interest.standing;
+}
+
+/// By signer, the seconds since the oldest request of interest was made, or 0 if there is none.
+std::map<std::string_view, double> oldest_ages(const Interest& interest,
+                                               const std::vector<Ref<Entry>>& requests,
+                                               WallTime now) {
+  std::map<std::string_view, double> ages;
+  for (const std::string& signer : interest.signers) ages[signer] = 0;
+  for (const Ref<Entry>& request : requests) {
+    if (!matches(interest, *request)) continue;
+    const auto created = parse_time(request->field(created_pointer).value_or(""));
+    if (!created) continue;
+    double& age = ages.at(request->field(signer_pointer).value_or(""));
+    age = std::max(age, std::chrono::duration<double>{now - *created}.count());
+  }
+  return ages;
+}
+
+/// It is read off the cache at each scrape, for as long as the result is held, so a standby has it
+/// too and a deleted request leaves nothing behind.
+std::shared_ptr<void> export_oldest_ages(Manager& manager, const Interest& interest) {
+  const EntryStore requests = manager.watch<Csr>({.pointers = {created_pointer}});
+  const bool undecided = interest.standing == Standing::pending;
+  const Metrics& metrics = manager.options().metrics;
+  std::map<std::string, Gauge> gauges;
+  for (const std::string& signer : interest.signers) {
+    if (signer.empty()) continue;
+    gauges[signer] = metrics.gauge(
+        undecided ? "keelson_csr_oldest_undecided_seconds" : "keelson_csr_oldest_unsigned_seconds",
+        undecided ? "Age of the oldest request that is neither approved nor denied."
+                  : "Age of the oldest approved request that has no certificate.",
+        {{"signer", signer}});
+  }
+  return metrics.before_render([requests, interest, gauges, clock = manager.options().clock] {
+    const auto all = requests.entries();
+    if (!all) return;
+    const auto ages = oldest_ages(interest, *all, clock->wall_time());
+    for (const auto& [signer, gauge] : gauges) gauge.set(ages.at(signer));
+  });
 }
 
 Result<Filed> read_filed(const Entry& entry) {
@@ -54,6 +94,11 @@ void declare_signers(Manager& manager, rbac::Verb verb, const std::vector<std::s
   if (!names.empty()) manager.may({"certificates.k8s.io", "signers", {verb}, std::move(names)});
 }
 
+void declare_events(Manager& manager) {
+  // Those about an object with no namespace go to "default".
+  manager.may({"events.k8s.io", "events", {rbac::create, rbac::patch}, {}, "default"});
+}
+
 Controller add_loop(Manager& manager, std::string name, ControllerOptions options,
                     Interest interest, Handler handler) {
   Predicate wanted{.test =
@@ -61,14 +106,15 @@ Controller add_loop(Manager& manager, std::string name, ControllerOptions option
                          return change.after && matches(interest, *change.after);
                        },
                    .pointers = {signer_pointer, conditions_pointer, certificate_pointer}};
+  std::shared_ptr<void> ages = export_oldest_ages(manager, interest);
   const char* const written = interest.standing == Standing::pending ? "approval" : "status";
   return manager.control<Csr, Entry>(std::move(name))
       .may<Csr>({rbac::get})
       .may<Csr>({rbac::update}, {.subresource = written})
       .options(std::move(options))
       .when(std::move(wanted))
-      .reconcile([interest = std::move(interest), handler = std::move(handler)](Ref<Entry> entry,
-                                                                                Context ctx) {
+      .reconcile([interest = std::move(interest), handler = std::move(handler),
+                  ages = std::move(ages)](Ref<Entry> entry, Context ctx) {
         return handle(&interest, &handler, std::move(entry), std::move(ctx));
       });
 }

@@ -32,8 +32,12 @@ using Handler = std::function<Task<Result<Next>>(Filed, Context)>;
 /// Declares the right to `approve` or `sign` for these signers.
 void declare_signers(Manager& manager, rbac::Verb verb, const std::vector<std::string>& signers);
 
+/// Declares the right to record Events about requests.
+void declare_events(Manager& manager);
+
 /// The loop may write what `interest.standing` calls for: an approval, or a certificate. Its
-/// signers are to be declared apart, since a loop may look at more than it decides on.
+/// signers are to be declared apart, since a loop may look at more than it decides on. For each, a
+/// gauge gives the age of the oldest request that waits for the loop.
 Controller add_loop(Manager& manager, std::string name, ControllerOptions options,
                     Interest interest, Handler handler);
 

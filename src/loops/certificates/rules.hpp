@@ -53,10 +53,14 @@ struct Verdict {
   };
 
   Outcome outcome = Outcome::ignore;
-  std::string message;
+  std::string message;  ///< For the condition, or for the Event that says why there is none.
+  /// The `kind` under which an approval or denial is counted once it is stored. Empty: it is not.
+  std::string_view kind;
 
-  [[nodiscard]] static Verdict ignore() { return {}; }
-  [[nodiscard]] static Verdict wait() { return {.outcome = Outcome::wait}; }
+  [[nodiscard]] static Verdict ignore(std::string why) { return {.message = std::move(why)}; }
+  [[nodiscard]] static Verdict wait(std::string why) {
+    return {.outcome = Outcome::wait, .message = std::move(why)};
+  }
   [[nodiscard]] static Verdict approve(std::string_view message) {
     return {.outcome = Outcome::approve, .message = std::string{message}};
   }

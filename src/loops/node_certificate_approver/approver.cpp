@@ -2,21 +2,24 @@
 #include <keelson/kinds/authorization.hpp>
 #include "loops/certificates/approver.hpp"
 
+#include <fmt/format.h>
+
 namespace keelson::loops::node_approver {
 namespace {
 
 /// Roles may be bound a little after the process starts, so early refusals are counted apart.
 constexpr std::chrono::minutes startup_period{5};
 
-/// The `status` label. Empty for a failed lookup, which is not counted.
+/// The `status` label. Empty for a failed lookup, which is not counted, and for a decision, which
+/// is counted once it is stored.
 std::string_view metric_status(const Result<Verdict>& verdict, Stage stage, bool starting) {
   if (!verdict) {
     if (stage == Stage::reviewing) return starting ? "sar_error_at_startup" : "sar_error";
     return stage == Stage::clearing_node ? "pre_approve_hook_error" : "";
   }
   switch (verdict->outcome) {
-    case Verdict::Outcome::approve: return "approve";
-    case Verdict::Outcome::deny: return "deny";
+    case Verdict::Outcome::approve:
+    case Verdict::Outcome::deny: return "";
     case Verdict::Outcome::wait: return starting ? "sar_reject_at_startup" : "sar_reject";
     case Verdict::Outcome::ignore: break;
   }
@@ -41,6 +44,7 @@ struct CountingJudge {
     if (const auto status = metric_status(verdict, hearing.stage, starting); !status.empty()) {
       approvals.record(status == "ignore" ? "unknown" : hearing.kind, status, started);
     }
+    if (verdict) verdict->kind = hearing.kind;
     co_return verdict;
   }
 };
@@ -68,6 +72,13 @@ Task<Result<bool>> review(Hearing* hearing, std::string subresource, Context ctx
                     {{"user", requester.username}, {"subresource", std::move(subresource)}});
   }
   co_return answer->status.allowed;
+}
+
+Verdict lacks_role(const Hearing& hearing, std::string_view subresource) {
+  return Verdict::wait(
+      fmt::format("{0} may not create certificatesigningrequests/{1}: bind the ClusterRole "
+                  "system:certificates.k8s.io:certificatesigningrequests:{1} if it should",
+                  hearing.spec->username, subresource));
 }
 
 Controller install(Manager& manager, ControllerOptions options,

@@ -46,6 +46,8 @@ class Policy {
 
 /// Whether RBAC lets the requester create this subresource of certificatesigningrequests.
 [[nodiscard]] Task<Result<bool>> review(Hearing* hearing, std::string subresource, Context ctx);
+/// The verdict when it does not.
+[[nodiscard]] Verdict lacks_role(const Hearing& hearing, std::string_view subresource);
 
 Controller install(Manager& manager, ControllerOptions options,
                    std::shared_ptr<const Policy> policy);

@@ -30,10 +30,14 @@ class GcePolicy final : public Policy {
 
   Task<Result<Verdict>> judge(Hearing* hearing, Context ctx) const override {
     const GceFlow flow = certificates::gce_flow_of(*hearing->spec, hearing->request);
-    if (flow == GceFlow::none ||
-        (flow == GceFlow::legacy_client && !settings_.allow_legacy_kubelet)) {
-      co_return Verdict::ignore();
+    if (flow == GceFlow::none) {
+      co_return Verdict::ignore(
+          "this is neither an attested client request from kubelet-bootstrap nor a node's own "
+          "serving request");
     }
+    if (flow == GceFlow::legacy_client && !settings_.allow_legacy_kubelet)
+      co_return Verdict::ignore(
+          "the requester is the shared user kubelet, and allow_legacy_kubelet is off");
     hearing->kind = metric_kind(flow);
 
     Result<Breach> breach = Breach{};
@@ -42,10 +46,10 @@ class GcePolicy final : public Policy {
     if (!breach) co_return breach.error();
     if (const Breach& broken = *breach) co_return Verdict::deny(*broken);
 
-    const auto allowed =
-        co_await review(hearing, flow == GceFlow::serving ? "selfnodeclient" : "nodeclient", ctx);
+    const std::string role = flow == GceFlow::serving ? "selfnodeclient" : "nodeclient";
+    const auto allowed = co_await review(hearing, role, ctx);
     if (!allowed) co_return allowed.error();
-    if (!*allowed) co_return Verdict::wait();
+    if (!*allowed) co_return lacks_role(*hearing, role);
 
     if (flow != GceFlow::serving) {
       hearing->stage = Stage::clearing_node;

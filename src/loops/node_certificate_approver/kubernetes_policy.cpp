@@ -60,11 +60,13 @@ class KubernetesPolicy final : public Policy {
 
  private:
   static Task<Result<Verdict>> judge_client(Hearing* hearing, Context ctx) {
-    if (certificates::kubelet_client_breach(*hearing->spec, hearing->request)) {
-      co_return Verdict::ignore();
+    if (const Breach breach =
+            certificates::kubelet_client_breach(*hearing->spec, hearing->request)) {
+      co_return Verdict::ignore("this is no kubelet's client request: " + *breach);
     }
     hearing->kind = "kubelet_client";
-    if (hearing->spec->username == hearing->request.subject.common_name) {
+    const bool for_itself = hearing->spec->username == hearing->request.subject.common_name;
+    if (for_itself) {
       const auto may_renew = co_await review(hearing, "selfnodeclient", ctx);
       if (!may_renew) co_return may_renew.error();
       if (*may_renew) {
@@ -74,15 +76,20 @@ class KubernetesPolicy final : public Policy {
     }
     const auto may_join = co_await review(hearing, "nodeclient", ctx);
     if (!may_join) co_return may_join.error();
-    co_return *may_join ? Verdict::approve(client_approval) : Verdict::wait();
+    if (*may_join) co_return Verdict::approve(client_approval);
+    co_return lacks_role(*hearing, for_itself ? "selfnodeclient" : "nodeclient");
   }
 
   Task<Result<Verdict>> judge_serving(Hearing* hearing, Context ctx) const {
     const bool from_node = hearing->spec->username.starts_with(certificates::node_prefix);
-    if (settings_.serving.ranges.empty() || !settings_.serving.names ||
-        (!from_node && settings_.ignore_other_users)) {
-      co_return Verdict::ignore();
+    if (settings_.serving.ranges.empty() || !settings_.serving.names) {
+      co_return Verdict::ignore(
+          "keelson judges serving requests only once serving_ip_ranges and serving_name_pattern "
+          "are set");
     }
+    if (!from_node && settings_.ignore_other_users)
+      co_return Verdict::ignore(
+          "the requester is not a node, and serving_ignore_other_users is on");
     hearing->kind = "kubelet_serving";
     const auto breach = co_await find_breach(hearing, ctx.client());
     if (!breach) co_return breach.error();
@@ -93,7 +100,7 @@ class KubernetesPolicy final : public Policy {
     }
     if (settings_.deny) co_return Verdict::deny(*broken);
     ctx.log().info("left pending", {{"why", *broken}});
-    co_return Verdict::ignore();
+    co_return Verdict::ignore(*broken);
   }
 
   Task<Result<Breach>> find_breach(const Hearing* hearing, Client client) const {

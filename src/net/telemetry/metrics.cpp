@@ -1,5 +1,6 @@
 #include <keelson/metrics.hpp>
 #include <keelson/text.hpp>
+#include <keelson/version.hpp>
 #include "net/telemetry/stderr_writer.hpp"
 
 #include <prometheus/counter.h>
@@ -35,6 +36,16 @@ prometheus::MetricFamily process_cpu_family() {
   return {"process_cpu_seconds_total",
           "User and system CPU time used, in seconds.",
           prometheus::MetricType::Counter,
+          {sample}};
+}
+
+prometheus::MetricFamily version_family() {
+  prometheus::ClientMetric sample;
+  sample.label = {{"version", std::string{version()}}};
+  sample.gauge.value = 1;
+  return {"keelson_build_info",
+          "Always 1, with keelson's version as a label.",
+          prometheus::MetricType::Gauge,
           {sample}};
 }
 
@@ -162,6 +173,7 @@ std::string Metrics::render() const {
     if (const auto hook = each.lock()) hook->run();
   }
   auto families = state_->registry.Collect();
+  families.push_back(version_family());
   families.push_back(dropped_log_lines_family());
   families.push_back(process_cpu_family());
   families.push_back(process_memory_family());

@@ -202,6 +202,63 @@ TEST_CASE_METHOD(LocalLoops,
   installed->check_least_privilege();
 }
 
+TEST_CASE_METHOD(LocalLoops, "a request that stays pending says why, and its age is a series",
+                 "[certificates]") {
+  start();
+  const std::string age =
+      R"(keelson_csr_oldest_undecided_seconds{signer="kubernetes.io/kubelet-serving"})";
+  const std::string unsigned_age =
+      R"(keelson_csr_oldest_unsigned_seconds{signer="kubernetes.io/kube-apiserver-client-kubelet"})";
+  const std::string serving = file(serving_spec("n1", "IP:10.0.0.1"));
+  const std::string unreadable = file(client_spec(two_faced_request(), bootstrapper));
+  const std::map<std::string, std::string> explanations{
+      {serving, "Normal LeftPending keelson judges serving requests only once serving_ip_ranges"},
+      {unreadable, "Warning ApprovalError "},
+      {file(client_spec(request_pem(node_subject("n1"), {{"subjectAltName", "DNS:n1"}}),
+                        bootstrapper)),
+       "Normal LeftPending this is no kubelet's client request: DNS and IP alternative names"},
+      {file(client_spec(request_pem(node_subject("n1")), "outsider")),
+       "Warning RequesterNotAllowed outsider may not create "
+       "certificatesigningrequests/nodeclient"}};
+  for (const auto& explained : explanations) {
+    CAPTURE(explained.second);
+    CHECK(eventually([&] {
+      return cluster()
+          .kubectl({"get", "events", "--field-selector=involvedObject.name=" + explained.first,
+                    "-o", "jsonpath={range .items[*]}{.type} {.reason} {.message}{end}"})
+          .starts_with(explained.second);
+    }));
+  }
+
+  CHECK(count(age) > 0);
+  CHECK(count(age) < 3600);
+  CHECK(count(unsigned_age) == 0);
+  add_condition(serving, "Denied");
+  add_condition(unreadable, "Approved");
+  CHECK(eventually([&] { return count(age) == 0 && count(unsigned_age) > 0; }));
+  run(admin.remove<Csr>({.name = unreadable}));
+  CHECK(eventually([&] { return count(unsigned_age) == 0; }));
+}
+
+TEST_CASE_METHOD(LocalLoops, "the CA's expiry is a series, which follows its files",
+                 "[certificates]") {
+  start();
+  const auto shows_expiry = [&] {
+    const auto read = testkit::run_command(
+        {.args = {"sh", "-c",
+                  R"sh(date +%s -d "$(openssl x509 -noout -enddate -in "$0" | cut -d= -f2)")sh",
+                  ca_file}});
+    return count(
+               R"(keelson_ca_expiry_timestamp_seconds{signer="kubernetes.io/kubelet-serving"})") ==
+           std::stod(read.out);
+  };
+  CHECK(eventually(shows_expiry));
+  dir.write("ca.crt", self_signed(rsa_key()));
+  CHECK_FALSE(shows_expiry());
+  dir.write("ca.key", private_pem(rsa_key()));
+  CHECK(shows_expiry());
+}
+
 TEST_CASE_METHOD(LocalLoops, "the CA follows its files, and outlasts a half-finished rotation",
                  "[certificates]") {
   start();

@@ -17,35 +17,6 @@ Json printed_object(const std::string& text, std::string_view kind) {
   throw std::runtime_error{"no " + std::string{kind} + " was printed"};
 }
 
-bool is_signed(const std::string& request) {
-  return !string_at(strict_cluster().get({"csr", request}), "/status/certificate").empty();
-}
-
-/// Does a kubelet's part: fills the Pod's volumes under `root`, and gives the container's
-/// arguments, with every path moved there.
-Words mount_pod(const Json& pod, const std::string& ns, const testkit::TempDir& root) {
-  const auto moved = [&](std::string text) {
-    for (auto at = text.rfind("/etc/"); at != std::string::npos; at = text.rfind("/etc/", at)) {
-      text.insert(at, root.path().string());
-    }
-    return text;
-  };
-  for (const Json& mount : pod.at_pointer("/containers/0/volumeMounts").as_array()) {
-    const Json& volume = *std::ranges::find(pod.at("volumes").as_array(), mount.at("name"),
-                                            [](const Json& each) { return each.at("name"); });
-    const bool secret = find_at(volume, "/secret") != nullptr;
-    const std::string name{string_at(volume, secret ? "/secret/secretName" : "/configMap/name")};
-    const Json source = strict_cluster().get({secret ? "secret" : "configmap", name, "-n", ns});
-    for (const auto& [file, text] : must(from_json<StringMap>(source.at("data")))) {
-      root.write(fmt::format("{}/{}", string_at(mount, "/mountPath").substr(1), file),
-                 secret ? must(decode_base64(text)) : moved(text));
-    }
-  }
-  auto arguments = must(from_json<Words>(pod.at_pointer("/containers/0/args")));
-  std::ranges::transform(arguments, arguments.begin(), moved);
-  return arguments;
-}
-
 }  // namespace
 
 TEST_CASE("kubectl applies every loop at once, and its Pod passes the restricted level",

@@ -1,5 +1,6 @@
 #pragma once
 #include <keelson/testkit/port.hpp>
+#include <keelson/text.hpp>
 
 #include <fmt/format.h>
 
@@ -51,13 +52,57 @@ class Replica {
 };
 
 /// Files a kubelet's request as the administrator, and gives its name.
-inline std::string file_request() {
+inline std::string file_request(const std::string& signer = {}) {
   const testkit::Runner runner;
   const Client admin = must(Client::create(runner.executor(), strict_cluster().config()));
-  const CertificateSigningRequest request{
-      .metadata = {.generate_name = "csr-"},
-      .spec = client_spec(request_pem(node_subject("n1")), "admin")};
+  CertificateSigningRequest request{.metadata = {.generate_name = "csr-"},
+                                    .spec = client_spec(request_pem(node_subject("n1")), "admin")};
+  if (!signer.empty()) request.spec.signer_name = signer;
   return must(runner.run(admin.create(request))).metadata.name;
+}
+
+inline bool is_signed(const std::string& request) {
+  return !string_at(strict_cluster().get({"csr", request}), "/status/certificate").empty();
+}
+
+/// Does a kubelet's part: fills the Pod's volumes under `root`, and gives the container's
+/// arguments, with every path moved there.
+inline Words mount_pod(const Json& pod, const std::string& ns, const testkit::TempDir& root) {
+  const auto moved = [&](std::string text) {
+    for (auto at = text.rfind("/etc/"); at != std::string::npos; at = text.rfind("/etc/", at)) {
+      text.insert(at, root.path().string());
+    }
+    return text;
+  };
+  for (const Json& mount : pod.at_pointer("/containers/0/volumeMounts").as_array()) {
+    const Json& volume = *std::ranges::find(pod.at("volumes").as_array(), mount.at("name"),
+                                            [](const Json& each) { return each.at("name"); });
+    const bool secret = find_at(volume, "/secret") != nullptr;
+    const std::string name{string_at(volume, secret ? "/secret/secretName" : "/configMap/name")};
+    const Json source = strict_cluster().get({secret ? "secret" : "configmap", name, "-n", ns});
+    for (const auto& [file, text] : must(from_json<StringMap>(source.at("data")))) {
+      root.write(fmt::format("{}/{}", string_at(mount, "/mountPath").substr(1), file),
+                 secret ? must(decode_base64(text)) : moved(text));
+    }
+  }
+  auto arguments = must(from_json<Words>(pod.at_pointer("/containers/0/args")));
+  std::ranges::transform(arguments, arguments.begin(), moved);
+  return arguments;
+}
+
+/// GET /metrics over TLS, once the port answers. With no `authority`, any certificate will do.
+inline HttpResponse scrape(const testkit::ReservedPort& port, const std::string& token,
+                           const std::string& authority = {}) {
+  const testkit::Runner runner;
+  ClusterConfig server{.server = "https://" + port.address(),
+                       .certificate_authority = {.data = authority}};
+  server.insecure_skip_tls_verify = authority.empty();
+  const auto peer = must(Transport::create(runner.executor(), server));
+  HttpRequest request{.target = "/metrics"};
+  if (!token.empty()) request.headers = {{"Authorization", "Bearer " + token}};
+  Result<HttpResponse> reply = Error{};
+  std::ignore = eventually([&] { return (reply = runner.run(peer->send(request))).has_value(); });
+  return must(reply);
 }
 
 inline Words local_ca() {

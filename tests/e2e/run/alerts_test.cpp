@@ -7,7 +7,11 @@
 namespace keelson::test::run {
 
 TEST_CASE("the shipped alerts read only series that exist", "[alerts]") {
-  const Keelson keelson{approver("alerting", {"--set", "election.shards=2"})};
+  const Keelson keelson{approver(
+      "alerting",
+      {"--set", "election.shards=2", "--controllers=certificate-signer",
+       "--set=loops.certificate-signer.ca_cert=" + cluster().ca_certificate_file().string(),
+       "--set=loops.certificate-signer.ca_key=" + cluster().ca_key_file().string()})};
   REQUIRE(keelson.is_ready());
   const std::string metrics = keelson.get("/metrics").body;
   const std::string rules = must(read_text_file(source_root() / "deploy/alerts.yaml"));

@@ -22,6 +22,11 @@ tests:
       - {series: 'workqueue_longest_running_processor_seconds{job="keelson", controller="c"}', values: 200x30}
       - {series: 'controller_runtime_reconcile_panics_total{job="keelson", controller="c"}', values: 0x30}
       - {series: 'controller_runtime_reconcile_panics_total{job="another", controller="c"}', values: 0+1x30}
+      - {series: 'keelson_csr_oldest_undecided_seconds{job="keelson", signer="s"}', values: 0+60x12 0x17}
+      - {series: 'keelson_csr_oldest_unsigned_seconds{job="keelson", signer="s"}', values: 0x10 90000x2 0x16}
+      - {series: 'keelson_ca_expiry_timestamp_seconds{job="keelson", signer="s"}', values: 2678400x30}
+      - {series: 'keelson_build_info{job="keelson", instance="a", version="1"}', values: 1x10 stale}
+      - {series: 'keelson_build_info{job="keelson", instance="b", version="2"}', values: 1x30}
     promql_expr_test:
       - {expr: 'max_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
 
@@ -40,6 +45,12 @@ tests:
       - {series: 'workqueue_longest_running_processor_seconds{job="keelson", controller="c"}', values: 0+60x30}
       - {series: 'controller_runtime_reconcile_panics_total{job="keelson", controller="c"}', values: 0x20 1x9}
       - {series: 'keelson_memory_pressure_bytes{job="keelson", watch="Pod"}', values: _x20 9e8 stale}
+      - {series: 'keelson_csr_oldest_undecided_seconds{job="keelson", signer="s"}', values: 0+60x30}
+      - {series: 'keelson_csr_oldest_unsigned_seconds{job="keelson", signer="s"}', values: 0+60x30}
+      - {series: 'keelson_ca_expiry_timestamp_seconds{job="keelson", signer="in 20 days"}', values: 1728000x30}
+      - {series: 'keelson_ca_expiry_timestamp_seconds{job="keelson", signer="expired"}', values: 0x30}
+      - {series: 'keelson_build_info{job="keelson", instance="a", version="1"}', values: 1x30}
+      - {series: 'keelson_build_info{job="keelson", instance="b", version="2"}', values: 1x30}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 30m
@@ -55,3 +66,8 @@ tests:
           - {labels: '{alertname="KeelsonReconcileStuck"}', value: 1}
           - {labels: '{alertname="KeelsonReconcileThrew"}', value: 1}
           - {labels: '{alertname="KeelsonMemoryNearLimit"}', value: 1}
+          - {labels: '{alertname="KeelsonRequestUndecided"}', value: 1}
+          - {labels: '{alertname="KeelsonRequestUnsigned"}', value: 1}
+          - {labels: '{alertname="KeelsonCAExpiresSoon"}', value: 2}
+          - {labels: '{alertname="KeelsonCAAboutToExpire"}', value: 1}
+          - {labels: '{alertname="KeelsonVersionsDiffer"}', value: 1}

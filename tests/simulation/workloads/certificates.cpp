@@ -218,7 +218,7 @@ class CertificateWorkload final : public Workload {
       return signer::remote_issuer(host.webhook("/sign"), host.environment.metrics);
     signer::Authorities authorities;
     for (const std::string& name : signers_) authorities.emplace(name, samples_.authority);
-    return signer::local_issuer(std::move(authorities), 24h);
+    return signer::local_issuer(std::move(authorities), 24h, host.manager.options());
   }
 
   const Samples& samples_;
