@@ -15,6 +15,12 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC says this of any coroutine that keeps a lambda, unless it is in the main source file.
   add_compile_options(-Wno-subobject-linkage)
+  # Its optimiser says these of each std::optional that the codec fills, and of Asio's coroutine frames.
+  list(APPEND keelson_warnings -Wno-maybe-uninitialized -Wno-mismatched-new-delete)
+  # Its other guesses are shown, but they come and go with what is inlined, so they stop no build.
+  foreach(guess array-bounds free-nonheap-object stringop-overflow stringop-overread)
+    list(APPEND keelson_warnings -Wno-error=${guess})
+  endforeach()
 endif()
 
 # Makes a precompiled header of third-party headers only, so that no edit of ours rebuilds it.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev demo [--keep] [--no-build] [STEP...]
+# ./dev demo [--keep] [--no-build | --program KEELSON] [STEP...]
 #
 # Each scripts/demo.d/NN-STEP.sh may define two functions. `prepare` runs before keelson starts, to
 # install CRDs and call demo_loops and demo_set. `show` runs once keelson is ready. Both have
@@ -8,6 +8,8 @@ source scripts/lib/all.sh
 
 demo_loops() { loops+=("$@"); }
 demo_set() { settings+=(--set "$1"); }
+# demo_replica NAME [ARGUMENT...]: starts keelson with the steps' loops and settings.
+demo_replica() { cluster_spawn "$DEMO_DIR" "$1" keelson run "${configuration[@]}" --kubeconfig "$account" "${@:2}"; }
 kubeconfig_for() { cluster_kubeconfig "$DEMO_DIR" "$@"; }
 say() { printf '\n## %s\n' "$*"; }
 
@@ -46,7 +48,7 @@ finish() {
   if ((status == 0)) && $keep; then
     say "Still running"
     printf '%s\n' "export KUBECONFIG=$KUBECONFIG" "$(command -v kubectl) get csr" \
-      "build/keelson top --address $DEMO_HTTP" "./dev control-plane down $DEMO_DIR  # stops it all"
+      "$program top --address $DEMO_HTTP" "./dev control-plane down $DEMO_DIR  # stops it all"
     return
   fi
   cluster_stop "$DEMO_DIR" keelson TERM
@@ -54,15 +56,22 @@ finish() {
   rm -rf "$DEMO_DIR"
 }
 
-keep=false rebuild=true steps=() loops=() settings=()
-for argument; do
+keep=false rebuild=true program=build/keelson steps=() loops=() settings=()
+while (($#)); do
+  argument=$1
+  shift
   case $argument in
   --keep) keep=true ;;
   --no-build) rebuild=false ;;
+  --program)
+    (($#)) || die "--program needs the path of a keelson"
+    rebuild=false program=$(cd "$KEELSON_CALLED_FROM" && realpath "$1")
+    shift
+    ;;
   *)
     named=(scripts/demo.d/[0-9][0-9]-"$argument".sh)
     if ((${#named[@]} == 0)); then
-      echo "usage: ./dev demo [--keep] [--no-build] [STEP...], where a step is one of:" >&2
+      echo "usage: ./dev demo [--keep] [--no-build | --program KEELSON] [STEP...], where a step is one of:" >&2
       printf '%s\n' scripts/demo.d/*.sh | sed -E 's|.*/[0-9]+-(.*)\.sh|  \1|' >&2
       exit 2
     fi
@@ -75,10 +84,12 @@ done
 need_packages openssl curl jq
 need_control_plane
 if $rebuild; then build keelson_cli; fi
-[[ -x build/keelson ]] || die "build/keelson has not been built"
-PATH=$(realpath build):$PATH
+[[ -x $program ]] || die "$program has not been built"
 
 DEMO_DIR=$(mktemp -d -t keelson-demo-XXXXXX)
+mkdir "$DEMO_DIR/bin"
+ln -s "$(realpath "$program")" "$DEMO_DIR/bin/keelson"
+PATH=$DEMO_DIR/bin:$PATH
 DEMO_HTTP=127.0.0.1:$(free_port)
 export KUBECONFIG=$DEMO_DIR/kubeconfig KUBECACHEDIR=$DEMO_DIR/kubectl
 trap finish EXIT
@@ -95,8 +106,7 @@ if ((${#loops[@]})); then
   keelson manifests --only rbac --name demo "${configuration[@]}" | kubectl apply -f -
   account=$(cluster_account_kubeconfig "$DEMO_DIR" kube-system keelson)
   say "As that ServiceAccount: keelson run --config config.toml --controllers $controllers"
-  cluster_spawn "$DEMO_DIR" keelson keelson run "${configuration[@]}" --kubeconfig "$account" \
-    --set "http.listen=$DEMO_HTTP"
+  demo_replica keelson --set "http.listen=$DEMO_HTTP"
   await "keelson to become ready" ready_or_gone
   cluster_alive "$DEMO_DIR" keelson || die "keelson stopped"
   await "keelson's caches to be filled by streaming lists" has_streamed_a_list

@@ -18,6 +18,6 @@ done | paste -sd' ' >&2
 
 export PATH=$prefix/bin:$PATH CXX=$prefix/bin/g++ PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 configure build-latest -DCMAKE_BUILD_TYPE=None "-DCMAKE_PREFIX_PATH=$prefix" \
-  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16
+  "${unity_build[@]}"
 compile build-latest -k 0
 run_ctest build-latest "$@"

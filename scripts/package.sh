@@ -9,7 +9,13 @@ work=$KEELSON_CACHE/package
 cluster=$work/cluster
 
 make_package() {
-  configure build
+  if is_debian_12; then
+    build_static
+    configure build -DKEELSON_INSTALL_STATIC=ON
+  else
+    note "this package's keelson needs this system's libraries: the static one is linked on Debian 12"
+    configure build
+  fi
   compile build keelson_installable
   quietly cmake --install build --prefix "$work/installed"
   (cd build && quietly cpack -B "$work/archive")
@@ -89,27 +95,13 @@ check_new_project() {
   cluster_stop "$cluster" new TERM
 }
 
-issued_certificate() { kubectl get csr node -o jsonpath='{.status.certificate}' | base64 -d | grep .; }
-
 check_signing() {
-  note "signing a certificate with the packaged keelson"
-  cluster_spawn "$cluster" keelson "$work/unpacked/bin/keelson" run --controllers certificate-signer \
-    --set http.listen= --set loops.certificate-signer.ca_cert="$cluster/ca.crt" \
+  note "approving and signing a certificate with the packaged keelson"
+  cluster_spawn "$cluster" keelson "$work/unpacked/bin/keelson" run \
+    --controllers node-certificate-approver,certificate-signer --set http.listen= \
+    --set loops.certificate-signer.ca_cert="$cluster/ca.crt" \
     --set loops.certificate-signer.ca_key="$cluster/ca.key"
-  quietly openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout node.key \
-    -out node.csr -subj /O=system:nodes/CN=system:node:a
-  quietly kubectl create -f - <<YAML
-apiVersion: certificates.k8s.io/v1
-kind: CertificateSigningRequest
-metadata: {name: node}
-spec:
-  signerName: kubernetes.io/kube-apiserver-client-kubelet
-  usages: [digital signature, client auth]
-  request: $(base64 -w0 node.csr)
-YAML
-  quietly kubectl certificate approve node
-  await "the certificate" issued_certificate
-  issued_certificate | openssl verify -CAfile "$cluster/ca.crt"
+  check_certificate "$cluster" node
 }
 
 finish() {
@@ -122,7 +114,7 @@ finish() {
 }
 
 need_toolchain
-need_packages git
+need_packages git jq
 need_control_plane
 exec {held}>"$work.lock"
 flock "$held"
@@ -136,11 +128,12 @@ at_stable_path "$work/source" make_package
 compiler=$(cached_value "$work/source/build" CMAKE_CXX_COMPILER)
 mkdir -p build "$work/unpacked"
 cp "$work"/archive/*.tar.gz build/
+if [[ -d $work/source/build/static ]]; then cp -r --remove-destination "$work/source/build/static" build/; fi
 tar -xzf "$work"/archive/*.tar.gz -C "$work/unpacked" --strip-components 1
 cp -r tests/outside "$work/outside"
 cp examples/readiness/main.cpp "$work/outside/readiness.cpp"
 
-build_outside fetched "-DGIT_URL=file://$work/source" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16
+build_outside fetched "-DGIT_URL=file://$work/source" "${unity_build[@]}"
 if grep -qE -e -Werror -e '_test\.cpp' "$work/fetched/compile_commands.json"; then
   die "FetchContent builds keelson's tests, or with -Werror"
 fi

@@ -26,7 +26,7 @@ for sanitizer; do
 
   note "building and testing under the $sanitizer sanitizer"
   configure "build-$sanitizer" -DCMAKE_BUILD_TYPE=None "-DCMAKE_CXX_FLAGS=$cxx_flags" \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16
+    "${unity_build[@]}"
   compile "build-$sanitizer" "${suites[@]/#/test_}"
   run_ctest "build-$sanitizer" -R "^($(IFS='|' && echo "${suites[*]}"))$"
 done

@@ -50,3 +50,6 @@ keelson_layer(loops)
 target_link_libraries(keelson_loops PUBLIC keelson_cloud PkgConfig::keelson_re2)
 
 add_subdirectory(app)
+if(KEELSON_STATIC_LIBRARIES)
+  add_subdirectory(static EXCLUDE_FROM_ALL)
+endif()

@@ -40,6 +40,30 @@ cluster_account_kubeconfig() {
   echo "$file"
 }
 
+# file_request DIR NAME KUBECONFIG SIGNER USAGES SUBJECT [ALTERNATIVE-NAMES]: files a certificate
+# request, whose key is DIR/NAME.key.
+file_request() {
+  openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "$1/$2.key" \
+    -subj "$6" ${7:+-addext "subjectAltName=$7"} 2>/dev/null |
+    jq -Rs --arg name "$2" --arg signer "$4" --arg usages "$5" '{
+      apiVersion: "certificates.k8s.io/v1", kind: "CertificateSigningRequest",
+      metadata: {name: $name},
+      spec: {request: @base64, signerName: $signer, usages: ($usages | split(","))}}' |
+    kubectl --kubeconfig "$3" create --validate=false -f - >/dev/null
+}
+
+# request_has NAME MEMBER-OF-STATUS
+request_has() { [[ -n $(kubectl get csr "$1" -o "jsonpath={.status.$2}") ]]; }
+
+# check_certificate DIR NAME: files a kubelet's request, and waits for the cluster's CA to sign it.
+check_certificate() {
+  file_request "$1" "$2" "$1/kubeconfig" kubernetes.io/kube-apiserver-client-kubelet \
+    "digital signature,client auth" "/O=system:nodes/CN=system:node:$2"
+  await "the certificate of $2" request_has "$2" certificate
+  kubectl get csr "$2" -o 'jsonpath={.status.certificate}' | base64 -d |
+    quietly openssl verify -CAfile "$1/ca.crt"
+}
+
 # cluster_spawn DIR NAME COMMAND...: starts it in the background, with NAME.log and NAME.pid.
 cluster_spawn() {
   "${@:3}" >>"$1/$2.log" 2>&1 </dev/null &

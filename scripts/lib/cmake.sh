@@ -4,6 +4,8 @@
 export CCACHE_DIR=$KEELSON_CACHE/ccache CCACHE_MAXSIZE=20G CCACHE_DEPEND=1 CCACHE_INODECACHE=1
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 
+unity_build=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16)
+
 # cached_value BUILD-FOLDER NAME
 cached_value() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt" 2>/dev/null || true; }
 
@@ -29,14 +31,18 @@ configure() {
     options+=(--fresh)
   fi
   if [[ -z ${CXX:-} ]] && is_debian_12; then options+=(-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19); fi
+  # GCC goes without the precompiled header, so it would read Boost again for each file.
+  if [[ -z ${CXX:-} ]] && is_debian_13; then options+=("${unity_build[@]}"); fi
   configure_project "$root" "$root/$folder" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${options[@]}" "$@"
 }
 
-# One job per CPU, as far as memory allows: a file that includes Beast takes over a gigabyte.
+# One job per CPU, as far as memory allows: a file that includes Beast takes over a gigabyte, and a
+# unity build's file several.
 parallel_jobs() {
-  local cpus by_memory
+  local cpus by_memory kilobytes=1500000
+  if is_debian_13; then kilobytes=4000000; fi
   cpus=$(nproc)
-  by_memory=$(awk '/^MemTotal/ { print int($2 / 1500000) }' /proc/meminfo)
+  by_memory=$(awk -v each=$kilobytes '/^MemTotal/ { print int($2 / each) }' /proc/meminfo)
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((by_memory < 1 ? 1 : by_memory < cpus ? by_memory : cpus))}"
 }
 

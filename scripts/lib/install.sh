@@ -11,10 +11,11 @@ as_root() {
 }
 
 is_debian_12() { grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release 2>/dev/null; }
+is_debian_13() { grep -qx 'VERSION_CODENAME=trixie' /etc/os-release 2>/dev/null; }
 
 need_packages() {
-  # The names are Debian 12's. Elsewhere, CMake or the shell says what is missing.
-  is_debian_12 || return 0
+  # The names are Debian's. Elsewhere, CMake or the shell says what is missing.
+  is_debian_12 || is_debian_13 || return 0
   local package missing=()
   for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
@@ -28,8 +29,9 @@ need_packages() {
 }
 
 need_toolchain() {
-  need_packages clang-19 lld-19 cmake ninja-build ccache pkgconf catch2 \
-    libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libssl-dev zlib1g-dev \
+  local own=(clang-19 lld-19 catch2 libboost{,-json,-url}1.81-dev)
+  if is_debian_13; then own=(g++ libcatch2-dev libboost{,-json,-url}1.83-dev); fi
+  need_packages "${own[@]}" cmake ninja-build ccache pkgconf libssl-dev zlib1g-dev \
     libfmt-dev libspdlog-dev liblz4-dev libyaml-dev prometheus-cpp-dev \
     libcli11-dev libtomlplusplus-dev libre2-dev
 }
@@ -91,19 +93,26 @@ is_old_etcd() {
 
 is_recent_etcd() { "$1" --version >/dev/null 2>&1 && ! is_old_etcd "$1"; }
 
-# unpack_debian_packages FOLDER SUITE PACKAGE...: leaves their files in FOLDER/unpacked, from a mirror
-# that apt is set up with and under Debian's signature. The system's sources and lists stay as they are.
-unpack_debian_packages() (
-  local mirror file
+# The mirrors of Debian that apt is set up with.
+debian_mirrors() {
+  # shellcheck disable=SC2016,SC1091 # apt fills in $(REPO_URI).
+  apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+    "Release: $(source /etc/os-release && echo "$VERSION_CODENAME")" 'Component: main' | uniq
+}
+
+# fetch_from_debian FOLDER deb|deb-src SUITE PACKAGE...: leaves binary packages' files in
+# FOLDER/unpacked, and each source in a folder of its own, under Debian's signature. The system's
+# sources and lists stay as they are.
+fetch_from_debian() (
+  local mirror file verb=download
+  if [[ $2 == deb-src ]]; then verb=source; fi
   mkdir -p "$1"/{lists/partial,cache/archives/partial,parts} && cd "$1" || exit
   local apt=(apt-get -o "Dir::Etc::sourcelist=$PWD/sources.list" -o "Dir::Etc::sourceparts=$PWD/parts"
     -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD/cache" -o Acquire::Languages=none
-    -o "APT::Sandbox::User=$(id -un)")
-  # shellcheck disable=SC2016 # apt fills in $(REPO_URI).
-  for mirror in $(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
-    'Release: bookworm' 'Component: main' | uniq); do
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" >sources.list
-    if quietly "${apt[@]}" update && quietly "${apt[@]}" download "${@:3}"; then
+    -o Acquire::Retries=3 -o "APT::Sandbox::User=$(id -un)")
+  for mirror in $(debian_mirrors); do
+    echo "$2 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $3 main" >sources.list
+    if quietly "${apt[@]}" update && quietly "${apt[@]}" "$verb" "${@:4}"; then
       for file in *.deb; do dpkg-deb -x "$file" unpacked || exit; done
       exit
     fi
@@ -115,9 +124,9 @@ unpack_debian_packages() (
 install_etcd() {
   local draft=$KEELSON_CACHE/etcd.draft
   rm -rf "$draft"
-  if is_debian_12; then
+  if is_debian_12 || is_debian_13; then
     note "fetching etcd from Debian 13's etcd-server package"
-    { unpack_debian_packages "$draft" trixie etcd-server && mv "$draft/unpacked/usr/bin/etcd" "$draft"; } ||
+    { fetch_from_debian "$draft" deb trixie etcd-server && mv "$draft/unpacked/usr/bin/etcd" "$draft"; } ||
       note "Debian 13 did not supply etcd"
   fi
   is_recent_etcd "$draft/etcd" || install_envtest "$draft"
@@ -156,26 +165,35 @@ need_control_plane() {
   unset KUBEBUILDER_ASSETS
 }
 
-# Only the one program is taken from the package, which would otherwise start a Prometheus server.
-need_promtool() {
-  local folder=$KEELSON_CACHE/tools/bin
-  if have promtool || [[ -x $folder/promtool ]] || ! is_debian_12; then return; fi
-  note "fetching promtool from the prometheus package"
+# Puts prometheus and promtool on PATH. Installing Debian's package would start a server.
+need_prometheus() {
+  local folder=$KEELSON_CACHE/tools/bin draft=$KEELSON_CACHE/prometheus.draft from=(bookworm prometheus)
+  PATH=$PATH:$folder
+  if have prometheus && have promtool; then return; fi
+  if is_debian_13; then from=(trixie prometheus promtool); elif ! is_debian_12; then return; fi
+  note "fetching Prometheus from Debian's package"
+  rm -rf "$draft"
+  fetch_from_debian "$draft" deb "${from[@]}" || die "Debian did not supply Prometheus"
   mkdir -p "$folder"
-  (
-    cd "$folder" || exit
-    if ! apt-get download prometheus >/dev/null 2>&1; then
-      quietly as_root apt-get update
-      quietly apt-get download prometheus
-    fi
-    dpkg-deb --fsys-tarfile prometheus_*.deb | tar -xO ./usr/bin/promtool >promtool
-    chmod +x promtool
-    rm prometheus_*.deb
-  )
+  mv -f "$draft"/unpacked/usr/bin/{prometheus,promtool} "$folder"
+  rm -rf "$draft"
+}
+
+# Puts helm on PATH, if it is there already or conda-forge can be asked. The chart's tests say that
+# they were skipped without it.
+need_helm() {
+  local prefix=$KEELSON_CACHE/helm
+  PATH=$PATH:$prefix/bin
+  if ! have helm && conda_program >/dev/null; then
+    conda_create "$prefix" kubernetes-helm || note "conda-forge did not supply Helm"
+  fi
 }
 
 need_test_tools() {
-  need_packages openssl curl jq swtpm tpm2-tools libtss2-tcti-swtpm0
-  need_promtool
+  local tpm=libtss2-tcti-swtpm0
+  if is_debian_13; then tpm+=t64; fi
+  need_packages openssl curl jq swtpm tpm2-tools "$tpm" zsh fish
+  need_prometheus
+  need_helm
   need_control_plane
 }

@@ -23,3 +23,8 @@ keelson_own(keelson_cli)
 target_link_libraries(keelson_cli PRIVATE keelson_app)
 set_target_properties(keelson_cli PROPERTIES OUTPUT_NAME keelson
                                              RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# For `./dev chart`.
+add_executable(keelson_chart_data EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/scripts/chart/generate.cpp)
+keelson_own(keelson_chart_data)
+target_link_libraries(keelson_chart_data PRIVATE keelson_app)
