@@ -205,7 +205,9 @@ class Simulation {
   void after_write(const Process& process, const Write& write) {
     for (const auto& workload : workloads_) workload->audit(write);
     const bool renewal = write.to("/leases");
-    world_.require(renewal || !resting_, "nothing is written once all is well", {"", write.path});
+    // A request that is refused for good is retried for good, so its Event's count goes up.
+    const bool recount = write.method == Method::patch && write.to("/events/csr-");
+    world_.require(renewal || recount || !resting_, "nothing is written once all is well", {"", write.path});
     const bool planned = !renewal && ++world_.outcome.writes == plan_.crash_after_write;
     if (!planned && !world_.rolls(Fault::crash)) return;
     world_.count(Fault::crash, process.peer->name, "after " + write.path);

@@ -1,5 +1,6 @@
 #include <keelson/detail/time_slice.hpp>
 #include "actors/cache/catch_up.hpp"
+#include "actors/cache/entry_table.hpp"
 #include "actors/controller/control_loop.hpp"
 #include "net/async/coroutine.hpp"
 
@@ -75,7 +76,10 @@ Task<Result<void>> ControlLoop::take_on(Terms terms) {
     const Ref<Source> held = source_numbered(source);
     if (!held || held->role == Source::Role::read) continue;
     for (const Query& part : backlog_of(*held, started)) {
-      for (Ref<Entry>& entry : held->informer->select(part)) {
+      std::vector<Ref<Entry>> entries = held->informer->select(part);
+      // A namespace's index is in the order of addresses, which no simulation could replay.
+      if (!part.ns.empty()) sort_by_key(entries);
+      for (Ref<Entry>& entry : entries) {
         route({source, {.after = std::move(entry), .initial = true}}, started);
         dispatch();
         if (!slice.spent()) continue;
