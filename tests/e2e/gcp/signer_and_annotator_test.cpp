@@ -245,10 +245,17 @@ TEST_CASE_METHOD(DropIn, "the drop-in takes the original's lock, and serves its 
 }
 
 TEST_CASE_METHOD(DropIn, "the drop-in is unhealthy while a cache cannot sync", "[command]") {
-  process.emplace(command({"--controllers=oidc-certificate-approver",
+  // Here anyone may watch certificate requests, but not Nodes.
+  process.emplace(command({"--controllers=node-annotator",
                            "--kubeconfig=" + cluster().kubeconfig_for("powerless").string()}));
-  REQUIRE(eventually([&] { return !fetch(port.address(), "/metrics").empty(); }));
+  REQUIRE(eventually([&] { return contains(fetch(port.address(), "/metrics"), R"(code="403")"); }));
   CHECK(fetch(port.address(), "/healthz").empty());
+  CHECK(contains(process->terminate().err, "is forbidden"));
+}
+
+TEST_CASE_METHOD(DropIn, "a loop that needs no cloud starts without one", "[command]") {
+  process.emplace(command({"--controllers=oidc-certificate-approver"}));
+  REQUIRE(eventually([&] { return fetch(port.address(), "/healthz") == "ok"; }));
   CHECK(google.calls("/") == 0);
 }
 
