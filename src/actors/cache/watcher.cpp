@@ -13,6 +13,10 @@ constexpr std::chrono::minutes shortest_page_timeout{2};
 /// After a restore of etcd one version can stand for two states of an object. Up to this size of
 /// table, ruling that out costs too little to skip.
 constexpr std::size_t always_compared_bytes = std::size_t{1} << 20U;
+/// Of one kind. A connection that is being opened takes several times the memory of a quiet one,
+/// and a slow server would otherwise have hundreds of them.
+constexpr std::size_t most_unanswered = 8;
+constexpr std::chrono::milliseconds unanswered_pause{250};
 
 bool same_content(const Entry& left, const Entry& right) {
   const auto first = left.json();
@@ -27,11 +31,13 @@ bool same_content(const Entry& left, const Entry& right) {
 
 }  // namespace
 
-Watcher::Watcher(Informer& informer, Partition& partition, WatcherMeans means)
+Watcher::Watcher(Informer& informer, Partition& partition, WatcherMeans means,
+                 std::size_t& unanswered)
     : informer_(&informer),
       partition_(&partition),
       client_(std::move(means.client)),
       starts_(std::move(means.starts)),
+      unanswered_(&unanswered),
       log_(informer.log()),
       plan_(informer.tuning()) {}
 
@@ -82,6 +88,8 @@ Task<Result<bool>> Watcher::take_step() {
   if (!partition_->ns.empty() && (!resource_ || resource_->namespaced))
     outcome = co_await starts_.acquire();
   if (outcome) outcome = co_await find_kind();
+  while (outcome && *unanswered_ >= most_unanswered)
+    outcome = co_await sleep_for(jittered(unanswered_pause, 1), client_->options.clock);
   if (outcome) {
     staged_ = {.began = this_moment()};
     prepare_shards();

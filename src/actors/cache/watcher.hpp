@@ -15,7 +15,8 @@ namespace keelson::detail {
 /// Threads: the informer's strand. Lifetime: the informer joins it.
 class Watcher {
  public:
-  Watcher(Informer& informer, Partition& partition, WatcherMeans means);
+  /// `unanswered` counts the watch requests that the informer's watchers are waiting on.
+  Watcher(Informer& informer, Partition& partition, WatcherMeans means, std::size_t& unanswered);
 
   /// Returns after `stop`. It must be spawned on `slot`, through which it breaks off its own steps.
   [[nodiscard]] Task<void> run();
@@ -108,6 +109,7 @@ class Watcher {
   Partition* partition_;
   std::shared_ptr<ClientCore> client_;
   RateLimiter starts_;
+  std::size_t* unanswered_;
   Logger log_;
   WatchPlan plan_;
   Ref<Resource> resource_;

@@ -42,8 +42,9 @@ class WatcherSet {
 
  private:
   struct Member {
-    Member(Informer& informer, std::shared_ptr<Partition> own, const WatcherMeans& means)
-        : partition(std::move(own)), watcher(informer, *partition, means) {}
+    Member(Informer& informer, std::shared_ptr<Partition> own, const WatcherMeans& means,
+           std::size_t& unanswered)
+        : partition(std::move(own)), watcher(informer, *partition, means, unanswered) {}
 
     std::shared_ptr<Partition> partition;
     Watcher watcher;
@@ -67,7 +68,7 @@ class WatcherSet {
   }
 
   Shared start(std::shared_ptr<Partition> partition) {
-    auto member = std::make_shared<Member>(*informer_, std::move(partition), means_);
+    auto member = std::make_shared<Member>(*informer_, std::move(partition), means_, unanswered_);
     ++running_;
     all_ended_.close();
     const auto ended = [this, member](const std::exception_ptr& thrown) {
@@ -101,6 +102,7 @@ class WatcherSet {
 
   Informer* informer_;
   WatcherMeans means_;
+  std::size_t unanswered_ = 0;
   Executor strand_;
   std::map<std::string, Shared> members_;
   TaskGroup chores_;

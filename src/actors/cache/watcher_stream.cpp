@@ -161,7 +161,9 @@ void Watcher::begin_stream(Stream& stream, const Executor& strand) {
 Task<Result<void>> Watcher::watch() {
   Stream stream;
   begin_stream(stream, co_await boost::asio::this_coro::executor);
+  ++*unanswered_;
   Result<void> outcome = co_await open_stream(&stream);
+  --*unanswered_;
   if (outcome) partition_->contact = std::chrono::steady_clock::now();
   for (TimeSlice slice; outcome;) {
     const auto chunk = co_await stream.body->read();

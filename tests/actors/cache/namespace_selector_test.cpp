@@ -113,5 +113,20 @@ TEST_CASE("the watches of many namespaces start at a bounded rate", "[selector]"
   CHECK(consistently([&] { return rig.server.open_watches() == 3; }, 100ms));
 }
 
+TEST_CASE("a slow server is sent few watches of a kind, and other kinds go on", "[selector]") {
+  Rig rig;
+  const testkit::RequestMatch of_maps{.verb = "watch", .resource = "configmaps"};
+  const Gate answers = rig.server.hang(of_maps, 12);
+  Cache cache{{.namespaces = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"}}};
+  std::ignore = cache.watch<ConfigMap>();
+  std::ignore = cache.watch<Secret>();
+  const auto running = rig.runner.start(cache.run(rig.client()));
+  REQUIRE(eventually([&] { return rig.server.open_watches() == 12; }));
+  REQUIRE(eventually([&] { return rig.server.count(of_maps) == 8; }));
+  CHECK(consistently([&] { return rig.server.count(of_maps) == 8; }, 100ms));
+  answers.open();
+  CHECK(eventually([&] { return rig.server.open_watches() == 24; }));
+}
+
 }  // namespace
 }  // namespace keelson::test::namespace_selector
