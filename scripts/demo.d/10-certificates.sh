@@ -50,5 +50,5 @@ show() {
   kubectl get csr joining -o 'jsonpath={.status.certificate}' | base64 -d >"$DEMO_DIR/joining.crt"
   kubectl config view --raw | sed '/client-certificate/d; /client-key/d' >"$DEMO_DIR/joining.config"
   kubectl --kubeconfig "$DEMO_DIR/joining.config" --client-certificate "$DEMO_DIR/joining.crt" \
-    --client-key "$DEMO_DIR/joining.key" auth whoami | grep -E '^(Username +system:node:|Groups)'
+    --client-key "$DEMO_DIR/joining.request.key" auth whoami | grep -E '^(Username +system:node:|Groups)'
 }

@@ -41,9 +41,9 @@ cluster_account_kubeconfig() {
 }
 
 # file_request DIR NAME KUBECONFIG SIGNER USAGES SUBJECT [ALTERNATIVE-NAMES]: files a certificate
-# request, whose key is DIR/NAME.key.
+# request, whose key is DIR/NAME.request.key.
 file_request() {
-  openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "$1/$2.key" \
+  openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "$1/$2.request.key" \
     -subj "$6" ${7:+-addext "subjectAltName=$7"} 2>/dev/null |
     jq -Rs --arg name "$2" --arg signer "$4" --arg usages "$5" '{
       apiVersion: "certificates.k8s.io/v1", kind: "CertificateSigningRequest",
