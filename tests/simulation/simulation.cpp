@@ -207,7 +207,8 @@ class Simulation {
     const bool renewal = write.to("/leases");
     // A request that is refused for good is retried for good, so its Event's count goes up.
     const bool recount = write.method == Method::patch && write.to("/events/csr-");
-    world_.require(renewal || recount || !resting_, "nothing is written once all is well", {"", write.path});
+    world_.require(renewal || recount || !resting_, "nothing is written once all is well",
+                   {"", write.path});
     const bool planned = !renewal && ++world_.outcome.writes == plan_.crash_after_write;
     if (!planned && !world_.rolls(Fault::crash)) return;
     world_.count(Fault::crash, process.peer->name, "after " + write.path);

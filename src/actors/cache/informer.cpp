@@ -261,9 +261,14 @@ void Informer::ask_to_catch_up(Moment since) {
 }
 
 bool Informer::has_caught_up(const Partition& partition, Moment since) const {
+  if (partition.phase == WatchPhase::absent) {
+    // A URL that is not found may only have moved to another version, and the table be stale.
+    const bool undiscovered = partition.failure && partition.failure->http_status != 404;
+    if (partition.vacant || (watch_.optional && undiscovered)) return true;
+  }
   // A divided one lists each shard that it gains, and `holds` compares that list's moment.
   return has_nothing_to_watch(partition) || is_divided() || partition.is_set_aside() ||
-         partition.phase == WatchPhase::absent || partition.up_to_date_at >= since;
+         partition.up_to_date_at >= since;
 }
 
 bool Informer::is_up_to_date(Moment since) const {

@@ -19,6 +19,8 @@ struct Partition {
   std::atomic<TimePoint> contact = std::chrono::steady_clock::now();
   /// It may have to catch up, or have shards to list or forget.
   std::atomic<bool> needs_tending = false;
+  /// The table holds no list: there has been none, or the kind has gone since.
+  std::atomic<bool> vacant = true;
 
   // Only the watcher writes these, under the informer's mutex.
   WatchPhase phase = WatchPhase::listing;

@@ -81,6 +81,7 @@ Task<Result<bool>> Watcher::take_step() {
   if (plan_.step() == WatchStep::empty_cache) {
     staged_ = {.began = this_moment(), .shards = shards_.kept};
     co_await commit("");
+    partition_->vacant = true;
     plan_.start_over();
     co_return false;
   }
@@ -201,6 +202,7 @@ void Watcher::stage(const Scan& scan) {
 }
 
 Task<void> Watcher::commit(std::string version) {
+  partition_->vacant = false;
   plan_.listed(version, staged_.entries.size());
   listed_kind_ = resource_->kind;
   awaited_ = {};

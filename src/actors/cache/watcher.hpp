@@ -31,8 +31,10 @@ class Watcher {
   /// Beside the watch. If that cannot be done, it has everything listed again.
   [[nodiscard]] Task<Result<void>> list_gained();
 
-  /// Whether a list is under way or comes next.
-  [[nodiscard]] bool lists() const { return plan_.lists() || list_due_; }
+  /// Whether a list is under way or comes next, be it the empty one of a kind that has gone.
+  [[nodiscard]] bool lists() const {
+    return plan_.lists() || list_due_ || plan_.step() == WatchStep::empty_cache;
+  }
   /// Whether the table may be from a history that the server no longer has.
   [[nodiscard]] bool in_doubt() const { return plan_.verify_in() || !awaited_.empty(); }
   /// Once it has listed: the objects that it follows.

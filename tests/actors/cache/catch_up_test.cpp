@@ -70,5 +70,31 @@ TEST_CASE("catching up asks the server for no more than it must", "[catch-up]") 
   CHECK(eventually([&] { return maps.status().relists == relists; }));
 }
 
+TEST_CASE("a URL that is not found does not make a stale cache up to date", "[catch-up]") {
+  Rig rig;
+  const Kind thing{"example.com/v1", "Thing"};
+  rig.server.add_kind({.kind = thing, .plural = "things", .namespaced = true});
+  Cache cache{{.tuning = {.backoff = {10ms, 20ms}}}};
+  const auto things = cache.watch(Kind{"example.com/*", "Thing"}, {.optional = GENERATE(0, 1) > 0});
+  const auto running = rig.runner.start(cache.run(rig.client()));
+  must(rig.runner.run(things.wait_for_sync()));
+
+  rig.server.respond({.resource = "things"}, {.status = 404, .body = "404 page not found"},
+                     testkit::always);
+  rig.server.drop_watches();
+  REQUIRE(eventually([&] { return things.status().phase == WatchPhase::absent; }));
+  rig.server.put(must(parse_json(R"({"apiVersion": "example.com/v1", "kind": "Thing",
+                                     "metadata": {"namespace": "default", "name": "new"}})")));
+  const auto catching = rig.runner.start(
+      detail::bring_up_to_date({detail::CacheAccess::informer(things)}, detail::this_moment()));
+  CHECK(consistently([&] { return !catching.done(); }, 100ms));
+
+  const bool goes = GENERATE(false, true);
+  if (goes) rig.server.remove_kind(thing);
+  rig.server.clear_faults();
+  REQUIRE(eventually([&] { return catching.done(); }));
+  CHECK((things.entry({"default", "new"}) == nullptr) == goes);
+}
+
 }  // namespace
 }  // namespace keelson::test::catching_up

@@ -215,7 +215,8 @@ TEST_CASE_METHOD(Tenants, "namespaces join and leave by their labels, under the 
   CHECK_FALSE(contains(keelson.terminate().err, "forbidden"));
 }
 
-// Most of a quiet watch is OpenSSL's state and coroutine frames, whose sizes are not ours to choose.
+// Most of a quiet watch is OpenSSL's state and coroutine frames, whose sizes are not ours to
+// choose.
 #if defined(__clang__) && defined(__OPTIMIZE__) && OPENSSL_VERSION_MINOR == 0
 constexpr int kib_a_watch = 29;
 #else
